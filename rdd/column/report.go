@@ -1,0 +1,76 @@
+package column
+
+import (
+	"strings"
+	"sync/atomic"
+)
+
+// KeptRejects is how many rejects of one partition a Report keeps to show.
+const KeptRejects = 100
+
+// keptTextBytes bounds the text of a kept reject, since a line may be megabytes long.
+const keptTextBytes = 4096
+
+// Report is what a source or a parser has to say about one partition, beside its records.
+// What goes in it must not depend on which leaves were asked for. The zero Report is ready for use.
+type Report struct {
+	// Rejected counts the lines set aside, and Rejects holds the first of them.
+	Rejected int
+	Rejects  []Reject
+	// OnReject, if set, sees every reject. Its text is borrowed.
+	OnReject func(Reject)
+	// Fields counts, by field name, the records that gave the field a value and those that did not.
+	Fields map[string]FieldCount
+	// Notes counts the records to which each remark applies.
+	Notes map[string]int
+	// Progress, if set, is the job's running count of the bytes read from source files.
+	Progress *atomic.Int64
+}
+
+// Reject is a line that was set aside.
+type Reject struct {
+	Place        Place
+	Text, Reason string
+}
+
+// FieldCount says how often a field of the records had a value.
+type FieldCount struct {
+	Present, Absent int
+	// Skews is true for a number or time that is not a pointer: when absent, its zero skews a mean.
+	Skews bool
+}
+
+// Reject sets a line aside. The text may be borrowed.
+func (r *Report) Reject(place Place, text, reason string) {
+	r.Rejected++
+	if r.OnReject != nil {
+		r.OnReject(Reject{place, text, reason})
+	}
+	if len(r.Rejects) < KeptRejects {
+		r.Rejects = append(r.Rejects, Reject{place, strings.Clone(text[:min(len(text), keptTextBytes)]), strings.Clone(reason)})
+	}
+}
+
+// CountField adds to a field's counts. Call it for a batch or a partition, not for a row.
+func (r *Report) CountField(name string, c FieldCount) {
+	if r.Fields == nil {
+		r.Fields = map[string]FieldCount{}
+	}
+	old := r.Fields[name]
+	r.Fields[name] = FieldCount{old.Present + c.Present, old.Absent + c.Absent, c.Skews}
+}
+
+// Note says that a remark applies to n more records. The job prints "<remark> in N records".
+func (r *Report) Note(remark string, n int) {
+	if r.Notes == nil {
+		r.Notes = map[string]int{}
+	}
+	r.Notes[strings.Clone(remark)] += n
+}
+
+// Read says that n more bytes of source files were read, as they are stored.
+func (r *Report) Read(n int64) {
+	if r.Progress != nil {
+		r.Progress.Add(n)
+	}
+}
