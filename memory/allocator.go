@@ -1,0 +1,92 @@
+package memory
+
+import (
+	"fmt"
+	"sync"
+	"unsafe"
+	"weak"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// Smaller buffers are left to Go's allocator.
+	minReusedSize = int(MiB)
+
+	hugePageSize = int(2 * MiB)
+	// Huge pages make resident size coarser, so a tight budget does without them.
+	hugePageBudget = 2 * GiB
+)
+
+// Allocate returns n bytes that are 8-byte aligned and not necessarily zero. It keeps no account:
+// the caller has acquired the memory, and passes the same slice to Free.
+func (m *Manager) Allocate(n int, mode Mode) ([]byte, error) {
+	if mode == OnHeap || n == 0 {
+		return m.heap.allocate(n), nil
+	}
+	buffer, err := unix.Mmap(-1, 0, n, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err != nil {
+		return nil, fmt.Errorf("allocate %s off the heap: %w", FormatSize(int64(n)), err)
+	}
+	adviseHugePages(buffer)
+	return buffer, nil
+}
+
+// Free takes back a buffer from Allocate. Nothing may refer to its bytes any more.
+func (m *Manager) Free(buffer []byte, mode Mode) {
+	if mode == OnHeap || len(buffer) == 0 {
+		m.heap.free(buffer)
+	} else if err := unix.Munmap(buffer); err != nil && m.config.Warn != nil {
+		m.config.Warn(fmt.Sprintf("free off-heap memory: %v", err))
+	}
+}
+
+// heapAllocator reuses large buffers, which saves clearing them and faulting them in.
+// It holds them weakly, so that the collector takes them when memory is wanted elsewhere.
+type heapAllocator struct {
+	hugePages bool
+
+	mu   sync.Mutex
+	idle map[int][]weak.Pointer[byte] // by capacity
+}
+
+func (a *heapAllocator) allocate(n int) []byte {
+	capacity := (n + 7) &^ 7
+	if capacity >= minReusedSize {
+		if start := a.reuse(capacity); start != nil {
+			return unsafe.Slice(start, capacity)[:n]
+		}
+	}
+	buffer := make([]byte, n, capacity)
+	if a.hugePages {
+		adviseHugePages(buffer)
+	}
+	return buffer
+}
+
+func (a *heapAllocator) reuse(capacity int) (start *byte) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	idle := a.idle[capacity]
+	for start == nil && len(idle) > 0 {
+		start, idle = idle[len(idle)-1].Value(), idle[:len(idle)-1]
+	}
+	if len(idle) == 0 {
+		delete(a.idle, capacity)
+	} else {
+		a.idle[capacity] = idle
+	}
+	return start
+}
+
+func (a *heapAllocator) free(buffer []byte) {
+	if cap(buffer) < minReusedSize {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.idle == nil {
+		a.idle = map[int][]weak.Pointer[byte]{}
+	}
+	a.idle[cap(buffer)] = append(a.idle[cap(buffer)], weak.Make(unsafe.SliceData(buffer)))
+}
