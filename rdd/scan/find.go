@@ -1,0 +1,238 @@
+package scan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// A Finder searches for one literal. It is immutable.
+type Finder struct {
+	literal string // in lower case, if fold
+	fold    bool   // ASCII letters match in either case
+	probes  probes
+	// Case mapping reaches outside ASCII (the Kelvin sign is a K), so a row is
+	// decided by exact if it holds one of lookalikes, or if exactOnly.
+	exact      func(row string) bool
+	lookalikes []*Finder
+	exactOnly  bool
+}
+
+// probes are the three rarest bytes of a literal: where all three fit, the literal probably does.
+type probes struct {
+	offset      [3]int
+	value, fold [3]byte // a byte fits if, with the bits of fold set, it equals value
+}
+
+// NewFinder returns a Finder of the rows for which strings.Contains(row, literal) holds.
+func NewFinder(literal string) *Finder { return newFinder(literal, false) }
+
+// NewLowerFinder returns a Finder of the rows for which strings.Contains(strings.ToLower(row), literal) holds.
+func NewLowerFinder(literal string) *Finder { return newMappedFinder(literal, unicode.ToLower) }
+
+// NewUpperFinder returns a Finder of the rows for which strings.Contains(strings.ToUpper(row), literal) holds.
+func NewUpperFinder(literal string) *Finder { return newMappedFinder(literal, unicode.ToUpper) }
+
+// NewFoldFinder returns a Finder of the rows that contain literal under Unicode case folding, as (?i) does in a regexp.
+func NewFoldFinder(literal string) *Finder {
+	return newMappedFinder(strings.Map(leastFold, literal), leastFold)
+}
+
+// leastFold returns the smallest rune that folds to r.
+func leastFold(r rune) rune {
+	least := r
+	for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+		least = min(least, other)
+	}
+	return least
+}
+
+func newMappedFinder(literal string, mapping func(rune) rune) *Finder {
+	f := newFinder(strings.ToLower(literal), true)
+	f.exact = func(row string) bool { return strings.Contains(strings.Map(mapping, row), literal) }
+	f.exactOnly = strings.ContainsFunc(literal, func(r rune) bool { return r >= utf8.RuneSelf || mapping(r) != r })
+	for _, r := range "\u0130\u0131\u017f\u212a" { // all the runes outside ASCII that any case mapping takes into it
+		if mapped := mapping(r); mapped < utf8.RuneSelf && strings.ContainsRune(literal, mapped) {
+			f.lookalikes = append(f.lookalikes, NewFinder(string(r)))
+		}
+	}
+	return f
+}
+
+func newFinder(literal string, fold bool) *Finder {
+	f := &Finder{literal: literal, fold: fold}
+	if literal == "" {
+		return f
+	}
+	offsets := make([]int, min(len(literal), 256))
+	for i := range offsets {
+		offsets[i] = i
+	}
+	slices.SortStableFunc(offsets, func(i, j int) int { return cmp.Compare(Rarity(literal[j]), Rarity(literal[i])) })
+	for i := range f.probes.offset {
+		at := offsets[min(i, len(offsets)-1)]
+		f.probes.offset[i], f.probes.value[i] = at, literal[at]
+		if fold && literal[at]-'a' < 26 {
+			f.probes.fold[i] = 'a' - 'A'
+		}
+	}
+	return f
+}
+
+// Rarity ranks b by how seldom logs hold it, from 0 for a space to about 100.
+func Rarity(b byte) int {
+	const commonFirst = " e0t1a2o/i.rs-nl:\"3c5d4p9678m,u=h_gbf\tTwvky[]SEMAIGPOxRCLNDHW()F;KUB+zj{}q?&VJ%X'YZ@Q*<>#|\\!$~^`"
+	if rank := strings.IndexByte(commonFirst, b); rank >= 0 {
+		return rank
+	}
+	return len(commonFirst)
+}
+
+// candidates writes to dst the offsets, less than starts, where the probes fit
+// text, and returns how many it wrote and how many offsets it tried. It stops
+// early once it has more than len(dst)-64.
+func (p *probes) candidates(dst []uint32, text string, starts int) (found, tried int) {
+	if vectorized {
+		if blocks := readableBlocks(text, starts, max(p.offset[0], p.offset[1], p.offset[2])); blocks > 0 {
+			found, tried = candidatesAVX2(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, p)
+			for found > 0 && int(dst[found-1]) >= starts {
+				found--
+			}
+			if tried < blocks*blockSize || tried >= starts {
+				return found, min(tried, starts)
+			}
+		}
+	}
+	return candidatesPortable(dst, found, text, tried, starts, p)
+}
+
+// longestSearch bounds the offsets tried in one call, so that they fit in 32 bits and the call is short.
+const longestSearch = 1 << 20
+
+// fits reports whether the literal starts s, which is long enough for it.
+func (f *Finder) fits(s string) bool {
+	s = s[:len(f.literal)]
+	if !f.fold {
+		return s == f.literal
+	}
+	for i := range len(s) {
+		if b := f.literal[i]; s[i] != b && (s[i]|0x20 != b || b-'a' >= 26) {
+			return false
+		}
+	}
+	return true
+}
+
+// Index returns the offset of the first occurrence of the literal in s, or -1.
+// A Finder that ignores case here ignores only that of ASCII letters.
+func (f *Finder) Index(s string) int {
+	if f.literal == "" {
+		return 0
+	}
+	var offsets [blockSize + 1]uint32
+	for base := 0; base <= len(s)-len(f.literal); {
+		found, tried := f.probes.candidates(offsets[:], s[base:], min(len(s)-len(f.literal)-base+1, longestSearch))
+		for _, offset := range offsets[:found] {
+			if at := base + int(offset); f.fits(s[at:]) {
+				return at
+			}
+		}
+		base += tried
+	}
+	return -1
+}
+
+// Contains reports whether row holds the literal.
+func (f *Finder) Contains(row string) bool {
+	if f.exactOnly {
+		return f.exact(row)
+	}
+	if f.Index(row) >= 0 {
+		return true
+	}
+	for _, lookalike := range f.lookalikes {
+		if lookalike.Index(row) >= 0 {
+			return f.exact(row)
+		}
+	}
+	return false
+}
+
+// Select appends to dst the indexes of the rows that hold the literal. If text
+// is not empty, the rows that are not empty must be ascending slices of it that
+// do not overlap, and it is searched in one pass.
+func (f *Finder) Select(dst []int32, rows []string, text string) []int32 {
+	if span := spanOf(rows, text); span != "" && f.literal != "" && !f.exactOnly && !f.anyLookalike(span) {
+		return f.selectInSpan(dst, rows, span)
+	}
+	for i, row := range rows {
+		if f.Contains(row) {
+			dst = append(dst, int32(i))
+		}
+	}
+	return dst
+}
+
+func (f *Finder) anyLookalike(text string) bool {
+	for _, lookalike := range f.lookalikes {
+		// Its first byte alone is found faster, and is seldom there.
+		if at := strings.IndexByte(text, lookalike.literal[0]); at >= 0 && lookalike.Index(text[at:]) >= 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// spanOf returns the part of text from the first row to the last, or "" if searching the rows one by one is cheaper.
+func spanOf(rows []string, text string) string {
+	for len(rows) > 0 && rows[0] == "" {
+		rows = rows[1:]
+	}
+	for len(rows) > 0 && rows[len(rows)-1] == "" {
+		rows = rows[:len(rows)-1]
+	}
+	if len(rows) == 0 {
+		return ""
+	}
+	last := rows[len(rows)-1]
+	start, end := address(rows[0])-address(text), address(last)+uintptr(len(last))-address(text)
+	if start >= end || end > uintptr(len(text)) {
+		return ""
+	}
+	const callCost = 256 // the bytes that could be searched in the time that starting on a row takes
+	if int(end-start) > len(rows)*(callCost+len(rows[len(rows)/2])) {
+		return ""
+	}
+	return text[start:end]
+}
+
+func (f *Finder) selectInSpan(dst []int32, rows []string, span string) []int32 {
+	var offsets [8 * blockSize]uint32
+	origin, size := address(span), len(f.literal)
+	row := 0
+	for base := 0; base <= len(span)-size; {
+		found, tried := f.probes.candidates(offsets[:], span[base:], min(len(span)-size-base+1, longestSearch))
+		for _, offset := range offsets[:found] {
+			at := base + int(offset)
+			if !f.fits(span[at:]) {
+				continue
+			}
+			end := origin + uintptr(at+size)
+			for row < len(rows) && (address(rows[row])+uintptr(len(rows[row])) < end || rows[row] == "") {
+				row++
+			}
+			if row == len(rows) {
+				return dst
+			}
+			if address(rows[row]) <= origin+uintptr(at) {
+				dst = append(dst, int32(row))
+				row++
+			}
+		}
+		base += tried
+	}
+	return dst
+}

@@ -1,0 +1,84 @@
+// Package scan finds bytes, fields and literals in text, many bytes at a step.
+//
+// The work is done by a few routines that exist twice: in AVX2 assembly, and
+// in portable Go for other processors. The assembly may read past the end of a
+// string, but never into another page, and it writes only integers, so the
+// garbage collector sees every pointer that is stored.
+package scan
+
+import "unsafe"
+
+const (
+	blockSize = 64   // bytes that one mask word stands for
+	pageSize  = 4096 // the smallest page of any supported system
+)
+
+// Vectorized reports whether this processor has AVX2, BMI1 and BMI2, so that the assembly is in use.
+func Vectorized() bool { return vectorized }
+
+// address returns where s starts, for comparing with other addresses.
+func address(s string) uintptr { return uintptr(unsafe.Pointer(unsafe.StringData(s))) }
+
+// readableBlocks returns how many blocks may be read to cover the first n
+// bytes of s, when each read starts up to reach bytes late and n+reach <=
+// len(s). A last partial block counts only if it ends in the page where s does.
+func readableBlocks(s string, n, reach int) int {
+	blocks := (n + blockSize - 1) / blockSize
+	last := address(s) + uintptr(len(s)) - 1
+	if blocks > 0 && (address(s)+uintptr(blocks*blockSize+reach)-1)/pageSize > last/pageSize {
+		blocks--
+	}
+	return blocks
+}
+
+// Positions writes to dst the offsets in text of the bytes equal to a or b, in
+// order, stopping early when dst is nearly full. It returns how many it wrote
+// and how much of text it covered. dst must hold at least 128 offsets, and
+// text must be under 4 GiB.
+func Positions(dst []uint32, text string, a, b byte) (found, covered int) {
+	if vectorized {
+		if blocks := readableBlocks(text, len(text), 0); blocks > 0 {
+			found, covered = positionsAVX2(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, a, b)
+			for found > 0 && int(dst[found-1]) >= len(text) {
+				found--
+			}
+			if covered < blocks*blockSize || covered >= len(text) {
+				return found, min(covered, len(text))
+			}
+		}
+	}
+	return positionsPortable(dst, found, text, covered, a, b)
+}
+
+// Lines appends to dst, until it holds limit strings, the lines of text that
+// an LF, a CRLF or a CR ends, without those ends, and returns how much of text
+// they took. A CR that ends text ends no line, since an LF may follow it.
+func Lines(dst []string, text string, limit int) (lines []string, used int) {
+	var ends [512]uint32
+	for base := 0; base < len(text) && len(dst) < limit; {
+		room := min(len(ends), limit-len(dst)+2*blockSize)
+		found, covered := Positions(ends[:room], text[base:min(len(text), base+1<<30)], '\n', '\r')
+		for _, offset := range ends[:found] {
+			end := base + int(offset)
+			if end < used { // the LF of a CRLF
+				continue
+			}
+			next := end + 1
+			if text[end] == '\r' {
+				if next == len(text) {
+					return dst, used
+				}
+				if text[next] == '\n' {
+					next++
+				}
+			}
+			dst = append(dst, text[used:end])
+			used = next
+			if len(dst) == limit {
+				return dst, used
+			}
+		}
+		base += covered
+	}
+	return dst, used
+}

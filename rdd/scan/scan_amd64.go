@@ -1,0 +1,28 @@
+//go:build !purego
+
+package scan
+
+import "golang.org/x/sys/cpu"
+
+var vectorized = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
+// positionsAVX2 reads n bytes, a multiple of 64, or stops after the block that takes it to limit offsets.
+//
+//go:noescape
+func positionsAVX2(dst *uint32, limit int, text *byte, n int, a, b byte) (found, covered int)
+
+// candidatesAVX2 tries n starts, a multiple of 64, or stops after the block that takes it to limit offsets.
+//
+//go:noescape
+func candidatesAVX2(dst *uint32, limit int, text *byte, n int, p *probes) (found, covered int)
+
+//go:noescape
+func indexSetAVX2(text *byte, n int, rows *[2][16]byte) int
+
+//go:noescape
+func bitmapAVX2(dst *uint64, text *byte, blocks int, rows *[2][16]byte)
+
+// marksAVX2 marks the edges of the white space in the table spaces, or, if that is nil, each sep.
+//
+//go:noescape
+func marksAVX2(out *int, rows *string, n int, ordinals *int, stop int, spaces *[16]byte, sep byte)

@@ -1,0 +1,13 @@
+//go:build !amd64 || purego
+
+package scan
+
+const vectorized = false
+
+// These are never called: they let the callers compile on every processor.
+
+func positionsAVX2(*uint32, int, *byte, int, byte, byte) (int, int) { panic("scan: no AVX2") }
+func candidatesAVX2(*uint32, int, *byte, int, *probes) (int, int)   { panic("scan: no AVX2") }
+func indexSetAVX2(*byte, int, *[2][16]byte) int                     { panic("scan: no AVX2") }
+func bitmapAVX2(*uint64, *byte, int, *[2][16]byte)                  { panic("scan: no AVX2") }
+func marksAVX2(*int, *string, int, *int, int, *[16]byte, byte)      { panic("scan: no AVX2") }
