@@ -18,7 +18,8 @@ import (
 // Kind says how a value is laid out. int is Int64; uint and uintptr are Uint64.
 type Kind uint8
 
-// The kinds. Other covers complex numbers, functions and channels.
+// The kinds. Other covers complex numbers, functions, channels, and the
+// handles of package unique, such as the one in a netip.Addr, which compare by address.
 const (
 	Other Kind = iota
 	Bool
@@ -148,6 +149,9 @@ func (t *Type) IsDuration() bool { return t.Go == reflect.TypeFor[time.Duration]
 func kindOf(t reflect.Type) Kind {
 	if t == reflect.TypeFor[time.Time]() {
 		return Time
+	}
+	if t.Kind() == reflect.Struct && isShared(t) {
+		return Other
 	}
 	return [...]Kind{
 		reflect.Bool: Bool, reflect.String: String,

@@ -1,0 +1,320 @@
+package column
+
+import (
+	"encoding/binary"
+	"reflect"
+	"slices"
+	"time"
+	"unsafe"
+)
+
+// integers is a column of numbers that is written as offsets from its least, in as few bytes as they need.
+type integers []int64
+
+func (v *integers) write(w *writer) {
+	values := *v
+	var low, high int64
+	if len(values) > 0 {
+		low, high = values[0], values[0]
+	}
+	for _, x := range values {
+		low, high = min(low, x), max(high, x)
+	}
+	span := uint64(high - low)
+	width := widthOf(span)
+	if width == 8 {
+		low = 0
+	}
+	w.number(len(values))
+	w.number(int(low))
+	w.number(int(span))
+	switch out := w.array(width * len(values)); width {
+	case 1:
+		narrow(out, values, low)
+	case 2:
+		narrow(cast[uint16](out), values, low)
+	case 4:
+		narrow(cast[uint32](out), values, low)
+	case 8:
+		copy(cast[int64](out), values)
+	}
+	*v = values[:0]
+}
+
+func widthOf(span uint64) int {
+	switch {
+	case span == 0:
+		return 0
+	case span < 1<<8:
+		return 1
+	case span < 1<<16:
+		return 2
+	case span < 1<<32:
+		return 4
+	}
+	return 8
+}
+
+func narrow[T uint8 | uint16 | uint32](out []T, values []int64, low int64) {
+	out = out[:len(values)]
+	for i, x := range values {
+		out[i] = T(x - low)
+	}
+}
+
+// packed reads what integers wrote.
+type packed struct {
+	count, width, at int
+	low              int64
+	span             uint64
+	bytes            []byte
+	scratch          []int64
+}
+
+func (p *packed) open(r *reader) {
+	p.count, p.low, p.span = r.number(), int64(r.number()), uint64(r.number())
+	p.width, p.bytes, p.at = widthOf(p.span), r.array(), 0
+}
+
+func (p *packed) get(i int) int64 {
+	var word [8]byte
+	copy(word[:], p.bytes[i*p.width:(i+1)*p.width])
+	return p.low + int64(binary.LittleEndian.Uint64(word[:]))
+}
+
+func (p *packed) take(n int) []byte {
+	p.at += n
+	return p.bytes[(p.at-n)*p.width : p.at*p.width]
+}
+
+// next returns the next n numbers, which die at the following call.
+func (p *packed) next(n int) []int64 {
+	in := p.take(n)
+	if p.width == 8 {
+		return cast[int64](in)
+	}
+	p.scratch = slices.Grow(p.scratch[:0], n)[:n]
+	switch p.width {
+	case 0:
+		for i := range p.scratch {
+			p.scratch[i] = p.low
+		}
+	case 1:
+		widen(p.scratch, in, p.low)
+	case 2:
+		widen(p.scratch, cast[uint16](in), p.low)
+	case 4:
+		widen(p.scratch, cast[uint32](in), p.low)
+	}
+	return p.scratch
+}
+
+func widen[T uint8 | uint16 | uint32](out []int64, in []T, low int64) {
+	for ; len(in) >= 4 && len(out) >= 4; in, out = in[4:], out[4:] {
+		out[0], out[1], out[2], out[3] = low+int64(in[0]), low+int64(in[1]), low+int64(in[2]), low+int64(in[3])
+	}
+	for i, x := range in {
+		out[i] = low + int64(x)
+	}
+}
+
+// codes returns the next n offsets, which must be of at most two bytes, using v's storage if need be.
+func (p *packed) codes(v *Vector, n int) []uint16 {
+	in := p.take(n)
+	if p.width == 2 {
+		return cast[uint16](in)
+	}
+	codes := v.resizeCodes(n)
+	if p.width == 0 {
+		clear(codes)
+		return codes
+	}
+	out := codes
+	for ; len(in) >= 4 && len(out) >= 4; in, out = in[4:], out[4:] {
+		x := uint64(binary.LittleEndian.Uint32(in))
+		x = (x | x<<16) & 0x0000ffff0000ffff
+		*(*uint64)(unsafe.Pointer(&out[0])) = (x | x<<8) & 0x00ff00ff00ff00ff
+	}
+	for i, x := range in {
+		out[i] = uint16(x)
+	}
+	return codes
+}
+
+// intEncoder takes the booleans and integers that are laid out as T.
+type intEncoder[T int8 | int16 | int32 | int64] struct {
+	w      *writer
+	values integers
+}
+
+func (e *intEncoder[T]) add(s strided) {
+	start := len(e.values)
+	e.values = slices.Grow(e.values, s.n)[:start+s.n]
+	for i, out := 0, e.values[start:]; i < len(out); i++ {
+		out[i] = int64(*(*T)(s.at(i)))
+	}
+	e.w.pending += 8 * int64(s.n)
+}
+
+func (e *intEncoder[T]) finish() { e.values.write(e.w) }
+
+// rowsPerEntry is how many rows each entry must serve for a range of integers to be offered as a dictionary.
+const rowsPerEntry = 8
+
+type intDecoder[T int8 | int16 | int32 | int64] struct {
+	packed
+	entries    *Vector
+	dictionary *Dictionary
+}
+
+func (d *intDecoder[T]) open(r *reader) {
+	d.packed.open(r)
+	d.dictionary = nil
+}
+
+func (d *intDecoder[T]) read(s strided) {
+	for i, x := range d.next(s.n) {
+		*(*T)(s.at(i)) = T(x)
+	}
+}
+
+func (d *intDecoder[T]) view(v *Vector, n int) bool {
+	if d.width > 2 || d.count < BatchRows || int(d.span) >= d.count/rowsPerEntry {
+		if v.Type.Size == 8 {
+			Wrap(v, d.next(n))
+		}
+		return v.Type.Size == 8
+	}
+	if d.dictionary == nil {
+		if d.entries == nil {
+			d.entries = NewVector(v.Type)
+		}
+		entries := Resize[T](d.entries, int(d.span)+1)
+		for i := range entries {
+			entries[i] = T(d.low + int64(i))
+		}
+		d.dictionary = &Dictionary{d.entries}
+	}
+	v.WrapCodes(d.dictionary, d.codes(v, n))
+	return true
+}
+
+// rawEncoder takes floats, and other values without pointers, as their bytes.
+type rawEncoder struct {
+	w     *writer
+	size  int
+	bytes []byte
+}
+
+func (e *rawEncoder) add(s strided) {
+	if int(s.stride) == e.size {
+		e.bytes = append(e.bytes, unsafe.Slice((*byte)(s.first), s.n*e.size)...)
+	} else {
+		for i := range s.n {
+			e.bytes = append(e.bytes, unsafe.Slice((*byte)(s.at(i)), e.size)...)
+		}
+	}
+	e.w.pending += int64(s.n * e.size)
+}
+
+func (e *rawEncoder) finish() {
+	copy(e.w.array(len(e.bytes)), e.bytes)
+	e.bytes = e.bytes[:0]
+}
+
+type rawDecoder struct {
+	size  int
+	bytes []byte
+}
+
+func (d *rawDecoder) open(r *reader) { d.bytes = r.array() }
+
+// take returns the address of the next n values, inside the chunk.
+func (d *rawDecoder) take(n int) unsafe.Pointer {
+	if n*d.size == 0 {
+		return unsafe.Pointer(d)
+	}
+	first := unsafe.Pointer(&d.bytes[0])
+	d.bytes = d.bytes[n*d.size:]
+	return first
+}
+
+func (d *rawDecoder) read(s strided) {
+	for i := range s.n {
+		moveAs[byte](s.at(i), d.take(1), d.size)
+	}
+}
+
+func (d *rawDecoder) view(v *Vector, n int) bool {
+	v.Wrap(d.take(n), n)
+	return true
+}
+
+// timeEncoder keeps a time's instant and zone, and drops its monotonic reading.
+type timeEncoder struct {
+	w                    *writer
+	seconds, nanos, zone integers
+	zones                []*time.Location
+	zoneIndex            map[zoneKey]int64
+	last                 *time.Location
+	lastIndex            int64
+}
+
+// zoneKey makes one entry of the equal fixed zones that time.Parse allocates for each value.
+type zoneKey struct {
+	name   string
+	offset int
+}
+
+func (e *timeEncoder) add(s strided) {
+	for i := range s.n {
+		t := (*time.Time)(s.at(i))
+		if zone := t.Location(); zone != e.last {
+			e.last, e.lastIndex = zone, e.indexOfZone(t)
+		}
+		e.seconds = append(e.seconds, t.Unix())
+		e.nanos = append(e.nanos, int64(t.Nanosecond()))
+		e.zone = append(e.zone, e.lastIndex)
+	}
+	e.w.pending += 24 * int64(s.n)
+}
+
+func (e *timeEncoder) indexOfZone(t *time.Time) int64 {
+	_, offset := t.Zone()
+	key := zoneKey{t.Location().String(), offset}
+	index, ok := e.zoneIndex[key]
+	if !ok {
+		index = int64(len(e.zones))
+		e.zoneIndex[key] = index
+		e.zones = append(e.zones, t.Location())
+	}
+	return index
+}
+
+func (e *timeEncoder) finish() {
+	e.seconds.write(e.w)
+	e.nanos.write(e.w)
+	e.zone.write(e.w)
+	e.w.reference(reflect.ValueOf(e.zones))
+	e.zones, e.last = nil, nil
+	clear(e.zoneIndex)
+}
+
+type timeDecoder struct {
+	seconds, nanos, zone packed
+	zones                []*time.Location
+}
+
+func (d *timeDecoder) open(r *reader) {
+	d.seconds.open(r)
+	d.nanos.open(r)
+	d.zone.open(r)
+	d.zones = r.reference().Interface().([]*time.Location)
+}
+
+func (d *timeDecoder) read(s strided) {
+	seconds, nanos, zone := d.seconds.next(s.n), d.nanos.next(s.n), d.zone.next(s.n)
+	for i := range seconds {
+		*(*time.Time)(s.at(i)) = time.Unix(seconds[i], nanos[i]).In(d.zones[zone[i]])
+	}
+}
