@@ -1,0 +1,290 @@
+package field
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// A converter fills one field for a whole batch. Its loops take the usual
+// spellings of the usual types, and leave every other value to the decoder.
+type converter struct {
+	*decoder // of the field's type, or of what it points to
+	field    Field
+	pointer  bool
+	needed   bool
+	leaves   column.Batch   // the field's own vectors
+	values   *column.Vector // what the decoder writes to
+	filled   bool
+	absent   []int32
+	unusual  []int32
+}
+
+func (b *Builder) newConverter(f Field) *converter {
+	c := &converter{field: f, pointer: f.Type.Kind == column.Pointer}
+	c.leaves.Vectors = b.all.Vectors[f.Leaf : f.Leaf+len(f.Type.Leaves)]
+	c.needed = slices.ContainsFunc(c.leaves.Vectors, func(v *column.Vector) bool { return v != nil })
+	t := f.Type
+	if c.pointer {
+		t = t.Elem
+	}
+	c.decoder, c.values = b.newDecoder(t, f.Tag), column.NewVector(t)
+	if c.needed && !c.pointer && t.Kind != column.Struct {
+		c.values = c.leaves.Vectors[0]
+	}
+	return c
+}
+
+func (c *converter) fill(lines []string, spans []Span) {
+	c.filled, c.absent, c.unusual = true, c.absent[:0], c.unusual[:0]
+	c.values.Resize(len(lines))
+	switch kind := c.t.Kind; {
+	case c.hooks || c.t.IsDuration():
+		c.allUnusual(len(lines))
+	case kind == column.String:
+		c.strings(lines, spans)
+	case kind == column.Int64:
+		c.integers(lines, spans)
+	case kind == column.Float64:
+		c.floats(lines, spans)
+	case kind == column.Time && !c.several:
+		c.times(lines, spans)
+	case kind == column.Bool:
+		c.booleans(lines, spans)
+	default:
+		c.allUnusual(len(lines))
+	}
+	if len(c.unusual) > 0 {
+		c.decodeUnusual(lines, spans)
+	}
+	switch {
+	case !c.needed:
+	case c.pointer:
+		c.point()
+	case c.t.Kind == column.Struct:
+		c.leaves.Load(c.t, c.values.Data(), len(lines))
+	}
+}
+
+func (c *converter) allUnusual(rows int) {
+	for row := range int32(rows) {
+		c.unusual = append(c.unusual, row)
+	}
+}
+
+func (c *converter) strings(lines []string, spans []Span) {
+	if !c.needed && c.options.Optional {
+		return
+	}
+	// To a pointer, a string of under two bytes may mean nil.
+	shortest := 0
+	if c.pointer {
+		shortest = 2
+	}
+	if !c.needed {
+		for row, span := range spans {
+			if span.Kind()-Text > Escaped-Text || span.Len() < shortest {
+				c.unusual = append(c.unusual, int32(row))
+			}
+		}
+		return
+	}
+	out := column.Values[string](c.values)[:len(spans)]
+	lines = lines[:len(spans)]
+	for row, span := range spans {
+		if span.Kind() == Text && span.Len() >= shortest {
+			out[row] = span.In(lines[row])
+		} else {
+			c.unusual = append(c.unusual, int32(row))
+		}
+	}
+}
+
+func (c *converter) integers(lines []string, spans []Span) {
+	out := column.Values[int64](c.values)[:len(spans)]
+	lines = lines[:len(spans)]
+	needed := c.needed
+	for row, span := range spans {
+		kind, ok := span.Kind(), false
+		if kind == Integer && !needed {
+			continue
+		}
+		if kind == Integer || kind == Text {
+			out[row], ok = spanInt(lines[row], span)
+		}
+		if !ok {
+			c.unusual = append(c.unusual, int32(row))
+		}
+	}
+}
+
+// spanInt is quickInt, with no branch on the length of a short number.
+func spanInt(line string, span Span) (int64, bool) {
+	end, size := span.End(), uint(span.Len())
+	if end >= 8 && size-1 < 8 {
+		b := line[end-8 : end]
+		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+		w = (w ^ 0x3030303030303030) & (^uint64(0) << ((64 - 8*size) & 63))
+		if (w|(w+0x7676767676767676))&0x8080808080808080 == 0 {
+			w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
+			w = (w*100 + w>>16) & 0x0000ffff0000ffff
+			return int64(uint32(w*10000 + w>>32)), true
+		}
+	}
+	return quickInt(span.In(line))
+}
+
+func (c *converter) floats(lines []string, spans []Span) {
+	out := column.Values[float64](c.values)[:len(spans)]
+	lines = lines[:len(spans)]
+	needed, mark := c.needed, byte('.')
+	if c.options.Decimal == ',' {
+		mark = ','
+	}
+	for row, span := range spans {
+		kind, ok := span.Kind(), false
+		// Only an exponent of three digits can put so short a number out of range.
+		if !needed && (kind == Integer || kind == Number && span.Len() < 5) {
+			continue
+		}
+		if kind == Integer || kind == Number || kind == Text {
+			out[row], ok = quickFloat(span.In(lines[row]), mark)
+		}
+		if !ok {
+			c.unusual = append(c.unusual, int32(row))
+		}
+	}
+}
+
+func (c *converter) times(lines []string, spans []Span) {
+	out := column.Values[time.Time](c.values)[:len(spans)]
+	lines = lines[:len(spans)]
+	needed, clock := c.needed, c.clock
+	for row, span := range spans {
+		kind, ok := span.Kind(), false
+		switch {
+		case kind != Text && kind != Integer && kind != Number || span.Len() < 2:
+		case needed:
+			t, err := clock.Parse(span.In(lines[row]))
+			out[row], ok = t, err == nil
+		default:
+			ok = clock.Valid(span.In(lines[row]))
+		}
+		if !ok {
+			c.unusual = append(c.unusual, int32(row))
+		}
+	}
+}
+
+func (c *converter) booleans(lines []string, spans []Span) {
+	out := column.Values[bool](c.values)[:len(spans)]
+	for row, span := range spans {
+		text := span.In(lines[row])
+		out[row] = len(text) == len("true")
+		if span.Kind() != Boolean && (span.Kind() != Text || text != "true" && text != "false") {
+			c.unusual = append(c.unusual, int32(row))
+		}
+	}
+}
+
+func (c *converter) decodeUnusual(lines []string, spans []Span) {
+	c.checking = !c.needed
+	everyRow := len(c.unusual) == len(lines)
+	if everyRow {
+		reflect.SliceAt(c.t.Go, c.values.Data(), len(lines)).Clear()
+	}
+	for _, row := range c.unusual {
+		dst := c.values.At(int(row))
+		if !everyRow {
+			c.zero(dst)
+		}
+		if spans[row].Kind() == Absent || c.dropped[row] {
+			c.absent = append(c.absent, row)
+			continue
+		}
+		if c.several {
+			c.dateFrom(int(row))
+		}
+		v, err := c.valueAt(lines[row], spans[row]), errAbsent
+		if !c.pointer || !c.missing(v) {
+			err = c.decode(v, dst)
+		}
+		switch {
+		case err == nil:
+		case errors.Is(err, errAbsent):
+			c.absent = append(c.absent, row)
+		default:
+			c.Reject(int(row), c.explain(v, err))
+		}
+	}
+}
+
+// zero clears a value of one of the types that have a loop of their own.
+func (c *converter) zero(dst unsafe.Pointer) {
+	switch c.t.Kind {
+	case column.String:
+		*(*string)(dst) = ""
+	case column.Time:
+		*(*time.Time)(dst) = time.Time{}
+	default:
+		storeInteger(dst, c.t.Size, 0)
+	}
+}
+
+func (b *Builder) valueAt(line string, span Span) value {
+	v := value{text: span.In(line), kind: span.Kind()}
+	switch {
+	case v.kind == Flag:
+		v.text = "true"
+	case b.options.JSON && v.kind <= Escaped:
+		v.json = line[span.Start()-1 : span.End()+1]
+	case b.options.JSON:
+		v.json = v.text
+	}
+	if v.kind == Escaped {
+		v.text, v.kind = b.unescaped(v.text, b.options.Unescape), Text
+	}
+	return v
+}
+
+func (c *converter) explain(v value, err error) string {
+	const shown = 60
+	if c.field.Name == "" {
+		return err.Error()
+	}
+	if len(v.text) > shown {
+		v.text = v.text[:shown] + "..."
+	}
+	return fmt.Sprintf("%s is %q: %v", c.field.Name, v.text, err)
+}
+
+// point makes the field's pointers point at the values that are present.
+func (c *converter) point() {
+	pointers, first := column.Values[unsafe.Pointer](c.leaves.Vectors[0]), c.values.Data()
+	for row := range pointers {
+		pointers[row] = unsafe.Add(first, uintptr(row)*c.t.Size)
+	}
+	for _, row := range c.absent {
+		pointers[row] = nil
+	}
+}
+
+// count reports how many of the batch's records had the field.
+func (c *converter) count() {
+	records, absent := len(c.lines)-len(c.drops), 0
+	for _, row := range c.absent {
+		if !c.dropped[row] {
+			absent++
+		}
+	}
+	if c.field.Name != "" {
+		skews := !c.pointer && (c.t.Kind.Numeric() || c.t.Kind == column.Time)
+		c.report.CountField(c.field.Name, column.FieldCount{Present: records - absent, Absent: absent, Skews: skews})
+	}
+}
