@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"reflect"
 	"unsafe"
+
+	"github.com/gospark/gospark/cache"
 )
 
 // MaxChunkRows is the number of rows at which to finish a chunk: its codes have 16 bits.
@@ -31,9 +33,25 @@ type Refs struct {
 	// Values holds slices of the values that columns cannot hold, such as those of
 	// recursive types, and the time zones and dynamic types that the bytes name.
 	Values []reflect.Value
-	// Size estimates the bytes that only Values keeps alive.
-	Size   int64
+	size   int64
 	pieces []Piece
+}
+
+// Size estimates the bytes that only r keeps alive.
+func (r *Refs) Size() int64 { return r.size }
+
+// Frame returns c in the form that the cache stores.
+func (c Chunk) Frame() cache.Frame {
+	if c.Refs == nil {
+		return cache.Frame{Bytes: c.Bytes}
+	}
+	return cache.Frame{Bytes: c.Bytes, Attachment: c.Refs}
+}
+
+// ChunkOf undoes Chunk.Frame.
+func ChunkOf(f cache.Frame) Chunk {
+	refs, _ := f.Attachment.(*Refs)
+	return Chunk{f.Bytes, refs}
 }
 
 // Encoder builds chunks from batches, whose rows it copies at once.
@@ -92,7 +110,7 @@ func (e *Encoder) Finish() Chunk {
 	w.section(func() { e.origins.finish(w) })
 	chunk := Chunk{Bytes: w.bytes, Refs: w.refs}
 	if w.refs != nil {
-		w.refs.Size = w.copier.Allocated
+		w.refs.size = w.copier.Allocated
 	}
 	e.rows, w.pending, w.refs, w.copier.Allocated = 0, 0, nil, 0
 	return chunk

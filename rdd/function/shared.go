@@ -20,7 +20,12 @@ func (*Broadcast) SharedByReference() {}
 type Accumulator struct {
 	mu     sync.Mutex
 	direct Addition
-	shares map[Share]Addition
+	shares map[Share]contribution
+}
+
+type contribution struct {
+	Addition
+	complete bool
 }
 
 // Share names one partition of one step.
@@ -39,14 +44,17 @@ func (a *Accumulator) Add(n int, x float64) {
 	a.direct.Float += x
 }
 
-// Set records what one share added, in place of what it added before.
-func (a *Accumulator) Set(share Share, added Addition) {
+// Set records what one share added, in place of what it added before. A run that
+// stopped early, as for Take, never replaces one that went to the end.
+func (a *Accumulator) Set(share Share, added Addition, complete bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.shares == nil {
-		a.shares = map[Share]Addition{}
+		a.shares = map[Share]contribution{}
 	}
-	a.shares[share] = added
+	if complete || !a.shares[share].complete {
+		a.shares[share] = contribution{added, complete}
+	}
 }
 
 // Value returns the total. Shares are summed in a fixed order, so that floats round the same way every time.

@@ -1,0 +1,220 @@
+// Package rdd defines datasets: their lineage, their operators and their actions.
+//
+// A Dataset is a step of a lineage: a record type, a number of partitions, its
+// dependencies, and a function that computes one partition. That function pushes
+// batches downstream, so the narrow steps of a stage run fused. It knows nothing of
+// caching or scheduling, which are the Backend's business.
+package rdd
+
+import (
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/gospark/gospark/cache"
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
+)
+
+// MaxPartitions is the most partitions that a dataset may have.
+const MaxPartitions = 100_000
+
+// Context makes datasets, and runs their actions on a Backend.
+type Context struct {
+	Backend Backend
+	Options
+	lastID atomic.Int64
+}
+
+// Options are the settings that operators and actions obey.
+type Options struct {
+	Zone      *time.Location // of log times that name none
+	Strict    bool           // a rejected line fails the job
+	Overwrite bool           // a save may replace its target
+	SplitSize int64          // bytes of input for each partition; 0 derives it from the input's size
+}
+
+func (c *Context) newID() int { return int(c.lastID.Add(1)) }
+
+// Dataset is an immutable, partitioned collection of records. A dataset of pairs is
+// one whose Type has the two fields Key and Value.
+type Dataset struct {
+	ID int
+	// Operation names the step, as users type it: "Filter".
+	Operation string
+	// Site is where the user defined the step. Operators leave it to their caller: see Label.
+	Site Site
+	// Internal marks a step that only serves the operation of a later one.
+	Internal bool
+
+	Type       *column.Type
+	Partitions int
+	// Partitioner, if not nil, says which partition holds each key.
+	Partitioner  Partitioner
+	Dependencies []Dependency
+	// Functions are the user's functions that computing a partition calls.
+	Functions []function.Func
+	// Bytes roughly estimates the records' size from the input alone, or is 0 if that is unknown.
+	Bytes int64
+
+	context *Context
+	compute Compute
+	// head, if not nil, gives a dataset that is cheaper to compute and starts with the same n records.
+	head  func(n int) (*Dataset, error)
+	sieve *sieve
+	state persistence
+}
+
+// Compute passes the records of partition t.Partition to emit. Only the needed leaves have to be there.
+// It must not read one dataset from inside the Emit of another: a task that is writing a block cannot wait for one.
+type Compute func(t *Task, need column.Mask, emit column.Emit) error
+
+// Site is the call in a user's entry that defined a step.
+type Site struct {
+	Entry int
+	Text  string
+}
+
+// Partitioner places keys in partitions.
+type Partitioner interface {
+	// Equal reports whether other puts every key in the same partition.
+	Equal(other Partitioner) bool
+	String() string
+}
+
+// Dependency is an edge of the lineage. It is wide if it has a Shuffle, and else narrow.
+type Dependency struct {
+	Parent  *Dataset
+	Shuffle *Shuffle
+	// Reads lists the parent's partitions that a partition of a narrow child reads; nil means the one of the same number.
+	Reads func(partition int) []int
+}
+
+// Shuffle redistributes what is computed from a dataset. Its output is kept, and reused by later jobs.
+type Shuffle struct {
+	ID int
+	// Operation and Site are those of the step that the shuffle serves.
+	Operation string
+	Site      Site
+	Parent    *Dataset
+	// Partitions is the number of partitions that it writes to.
+	Partitions int
+	// After lists other shuffles, which write fetches from and which must be complete first.
+	After []*Shuffle
+	// Functions are the user's functions that write calls.
+	Functions []function.Func
+
+	write func(t *Task, out ChunkWriter) error
+}
+
+// ChunkWriter adds a chunk to a partition of a shuffle, and copies it at once.
+// Partitions may come in any order, and the chunks of each keep theirs.
+type ChunkWriter func(partition int, chunk column.Chunk) error
+
+// narrow is the dependency of a step whose partitions each read the parent's of the same number.
+func narrow(parent *Dataset) Dependency { return Dependency{Parent: parent} }
+
+// wide is the dependency of a step that fetches from s.
+func wide(s *Shuffle) Dependency { return Dependency{Parent: s.Parent, Shuffle: s} }
+
+// add finishes the definition of a dataset.
+func (c *Context) add(d *Dataset) *Dataset {
+	d.ID, d.context = c.newID(), c
+	return d
+}
+
+// derive returns a step that computes each partition from the same one of d.
+func (d *Dataset) derive(operation string, t *column.Type, compute Compute, functions ...function.Func) *Dataset {
+	return d.context.add(&Dataset{
+		Operation: operation, Type: t, Partitions: d.Partitions,
+		Dependencies: []Dependency{narrow(d)}, Functions: functions, compute: compute,
+	})
+}
+
+// newShuffle returns a shuffle that calls write once for each partition of d.
+func (d *Dataset) newShuffle(operation string, partitions int, write func(t *Task, out ChunkWriter) error, functions ...function.Func) *Shuffle {
+	return &Shuffle{ID: d.context.newID(), Operation: operation, Parent: d, Partitions: partitions, Functions: functions, write: write}
+}
+
+// Label gives d, and every step that was made for it and has no site yet, the
+// operation and site of the user's call. All but d become Internal.
+func (d *Dataset) Label(operation string, site Site) {
+	if d.Site != (Site{}) {
+		return
+	}
+	d.Operation, d.Site = operation, site
+	var labelShuffle func(*Shuffle)
+	labelParent := func(parent *Dataset) {
+		if parent.Site == (Site{}) {
+			parent.Label(operation, site)
+			parent.Internal = true
+		}
+	}
+	labelShuffle = func(s *Shuffle) {
+		if s.Site == (Site{}) {
+			s.Operation, s.Site = operation, site
+			labelParent(s.Parent)
+			for _, earlier := range s.After {
+				labelShuffle(earlier)
+			}
+		}
+	}
+	for _, dep := range d.Dependencies {
+		labelParent(dep.Parent)
+		if dep.Shuffle != nil {
+			labelShuffle(dep.Shuffle)
+		}
+	}
+}
+
+// Lineage returns d and all that it depends on, each once, parents before children.
+func (d *Dataset) Lineage() []*Dataset {
+	type visit struct {
+		d        *Dataset
+		expanded bool
+	}
+	var order []*Dataset
+	seen := map[*Dataset]bool{}
+	for stack := []visit{{d: d}}; len(stack) > 0; {
+		top := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if top.expanded {
+			order = append(order, top.d)
+		} else if !seen[top.d] {
+			seen[top.d] = true
+			stack = append(stack, visit{top.d, true})
+			for i := len(top.d.Dependencies) - 1; i >= 0; i-- {
+				stack = append(stack, visit{d: top.d.Dependencies[i].Parent})
+			}
+		}
+	}
+	return order
+}
+
+// ParentPartitions returns the partitions of a narrow parent that a partition reads.
+func (dep Dependency) ParentPartitions(partition int) []int {
+	if dep.Reads == nil {
+		return []int{partition}
+	}
+	return dep.Reads(partition)
+}
+
+// keyType and valueType are for datasets of pairs.
+func (d *Dataset) keyType() *column.Type   { return d.Type.Fields[0].Type }
+func (d *Dataset) valueType() *column.Type { return d.Type.Fields[1].Type }
+
+// checkPartitions refuses a number of partitions that a user asked for, if it is out of range.
+func checkPartitions(n int) error {
+	if n < 1 || n > MaxPartitions {
+		return fmt.Errorf("the number of partitions must be from 1 to %d, not %d", MaxPartitions, n)
+	}
+	return nil
+}
+
+// persistence is the part of a dataset that changes after its definition.
+type persistence struct {
+	policy     atomic.Pointer[cache.Policy]
+	checkpoint atomic.Bool
+	// cutSieves holds the sieves of the lineage that a checkpoint cut off.
+	cutSieves []*Dataset
+}

@@ -1,0 +1,82 @@
+package rdd
+
+import (
+	"reflect"
+
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// By default a local collection gets a partition for every localPartitionRows records, up to maxLocalPartitions.
+const (
+	localPartitionRows = 1 << 16
+	maxLocalPartitions = 32
+)
+
+// localPartitions returns the number of partitions for n records, given the user's choice or 0.
+func localPartitions(n uint64, asked int) (int, error) {
+	if asked != 0 {
+		return asked, checkPartitions(asked)
+	}
+	return int(min(max(n/localPartitionRows, 1), maxLocalPartitions)), nil
+}
+
+// share returns the part of n items that falls to one of some partitions, as Spark divides them.
+func share(n uint64, partition, partitions int) (from, to uint64) {
+	bound := func(i uint64) uint64 { return n/uint64(partitions)*i + n%uint64(partitions)*i/uint64(partitions) }
+	return bound(uint64(partition)), bound(uint64(partition + 1))
+}
+
+// Parallelize returns a dataset of a copy of a slice, whose elements have type t.
+// With 0 partitions it chooses a number by the slice's length.
+func (c *Context) Parallelize(t *column.Type, values reflect.Value, partitions int) (*Dataset, error) {
+	partitions, err := localPartitions(uint64(values.Len()), partitions)
+	if err != nil {
+		return nil, err
+	}
+	var copier column.Copier
+	values = copier.Copy(values)
+	return c.add(&Dataset{
+		Operation: "Parallelize", Type: t, Partitions: partitions, Bytes: max(copier.Allocated, 1),
+		compute: func(task *Task, need column.Mask, emit column.Emit) error {
+			from, to := share(uint64(values.Len()), task.Partition, partitions)
+			return column.EmitSlice(t, values.Slice(int(from), int(to)), need, emit)
+		},
+	}), nil
+}
+
+// Range returns the integers from start up to end. With 0 partitions it chooses a number by their count.
+func (c *Context) Range(start, end, partitions int) (*Dataset, error) {
+	n := uint64(max(start, end) - start)
+	partitions, err := localPartitions(n, partitions)
+	if err != nil {
+		return nil, err
+	}
+	t := column.TypeFor[int]()
+	return c.add(&Dataset{
+		Operation: "Range", Type: t, Partitions: partitions, Bytes: int64(min(n, 1<<50)*8 + 1),
+		compute: func(task *Task, need column.Mask, emit column.Emit) error {
+			b := column.NewBatch(t, need)
+			for from, to := share(n, task.Partition, partitions); from < to; from += uint64(b.Rows) {
+				b.Rows = int(min(to-from, column.BatchRows))
+				if need[0] {
+					count(column.Resize[int](b.Vectors[0], b.Rows), start+int(from))
+				}
+				if err := emit(b); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}), nil
+}
+
+// count fills values with consecutive numbers.
+func count[T int | int32](values []T, first T) {
+	for i := range values {
+		values[i] = first + T(i)
+	}
+}
+
+func (c *Context) empty(t *column.Type) *Dataset {
+	return c.add(&Dataset{Operation: "Empty", Type: t, Partitions: 1, compute: func(*Task, column.Mask, column.Emit) error { return nil }})
+}

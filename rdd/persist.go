@@ -1,0 +1,57 @@
+package rdd
+
+import (
+	"fmt"
+
+	"github.com/gospark/gospark/cache"
+)
+
+// Policy returns d's storage level, which is None unless d is persisted, and its priority.
+func (d *Dataset) Policy() cache.Policy {
+	if policy := d.state.policy.Load(); policy != nil {
+		return *policy
+	}
+	return cache.Policy{}
+}
+
+// Persist keeps d's partitions at a storage level, as jobs come to compute them.
+func (d *Dataset) Persist(level cache.Level) error {
+	policy := d.Policy()
+	if !level.Valid() {
+		return fmt.Errorf("%d is not a storage level: use MemoryOnly, MemoryAndDisk or another of the named ones", level)
+	}
+	if policy.Level != cache.None && policy.Level != level {
+		return fmt.Errorf("the dataset is already persisted as %s: call Unpersist before changing its level", policy.Level)
+	}
+	d.setPolicy(cache.Policy{Level: level, Priority: policy.Priority})
+	return nil
+}
+
+// Unpersist throws away d's blocks, and stops keeping them.
+func (d *Dataset) Unpersist() { d.setPolicy(cache.Policy{Priority: d.Policy().Priority}) }
+
+// SetPriority sets the priority of d's blocks: lower ones are evicted first.
+func (d *Dataset) SetPriority(priority int) {
+	d.setPolicy(cache.Policy{Level: d.Policy().Level, Priority: priority})
+}
+
+func (d *Dataset) setPolicy(policy cache.Policy) {
+	d.state.policy.Store(&policy)
+	d.context.Backend.Persisted(d)
+}
+
+// Checkpoint asks for d to be written to disk as it is computed, and for its lineage to be cut after that.
+func (d *Dataset) Checkpoint() { d.state.checkpoint.Store(true) }
+
+// WantsCheckpoint reports whether Checkpoint was called.
+func (d *Dataset) WantsCheckpoint() bool { return d.state.checkpoint.Load() }
+
+// Checkpointed reports whether d's lineage has been cut.
+func (d *Dataset) Checkpointed() bool { return d.compute == nil }
+
+// CutLineage lets go of all that d was computed from. The Backend calls it, while
+// no job runs, once every partition is in the checkpoint.
+func (d *Dataset) CutLineage() {
+	d.state.cutSieves = d.sieves()
+	d.Dependencies, d.Functions, d.compute, d.head = nil, nil, nil, nil
+}

@@ -1,0 +1,64 @@
+package rdd
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// rowWriter emits records of a compiled type that are made one at a time.
+type rowWriter[T any] struct {
+	// text holds strings until their rows have been emitted.
+	text  column.Arena
+	typ   *column.Type
+	rows  []T
+	batch *column.Batch
+	emit  column.Emit
+}
+
+func newRowWriter[T any](t *column.Type, need column.Mask, emit column.Emit) *rowWriter[T] {
+	return &rowWriter[T]{typ: t, batch: column.NewBatch(t, need), emit: emit}
+}
+
+func (w *rowWriter[T]) write(row T) error {
+	if w.rows = append(w.rows, row); len(w.rows) < column.BatchRows {
+		return nil
+	}
+	return w.flush()
+}
+
+func (w *rowWriter[T]) flush() error {
+	if len(w.rows) == 0 {
+		return nil
+	}
+	w.batch.Load(w.typ, unsafe.Pointer(&w.rows[0]), len(w.rows))
+	err := w.emit(w.batch)
+	w.rows = w.rows[:0]
+	w.text.Reset()
+	return err
+}
+
+// emitOne emits a single record of a compiled type that has the layout of t.
+func emitOne[T any](t *column.Type, record T, emit column.Emit) error {
+	return column.EmitSlice(t, reflect.ValueOf([]T{record}), column.All(t), emit)
+}
+
+// emitTable emits the rows of a batch of any length, in batches of the usual one.
+func emitTable(t *column.Type, table *column.Batch, need column.Mask, emit column.Emit) error {
+	view := column.NewBatch(t, need)
+	for from := 0; from < table.Rows; from += column.BatchRows {
+		view.View(table, from, min(from+column.BatchRows, table.Rows))
+		if err := emit(view); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// newSlice returns a settable, empty []t.
+func newSlice(t *column.Type) reflect.Value {
+	slice := reflect.New(reflect.SliceOf(t.Go)).Elem()
+	slice.Set(reflect.MakeSlice(slice.Type(), 0, 0))
+	return slice
+}

@@ -1,0 +1,208 @@
+package rdd
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// sieve is a step that may set records aside: a source, a parser or TryMap. It remembers what each
+// partition reported, so that jobs which find the step's output cached can still tell of it.
+type sieve struct {
+	run siftFunc
+	// parses is true if rejecting everything means that the wrong format was asked for.
+	parses       bool
+	dependencies []Dependency // a checkpoint may cut the dataset's own
+
+	mu      sync.Mutex
+	tallies map[int]*tally
+}
+
+type siftFunc func(t *Task, need column.Mask, report *column.Report, emit column.Emit) error
+
+type tally struct {
+	column.Report
+	kept     int
+	complete bool
+}
+
+// sift makes run the way to compute d.
+func (d *Dataset) sift(parses bool, run siftFunc) *Dataset {
+	s := &sieve{run: run, parses: parses, dependencies: d.Dependencies, tallies: map[int]*tally{}}
+	strict := d.context.Strict
+	d.sieve = s
+	d.compute = func(t *Task, need column.Mask, emit column.Emit) error {
+		counts := &tally{Report: column.Report{Progress: t.BytesRead}}
+		refuse := func() error {
+			if !strict || counts.Rejected == 0 {
+				return nil
+			}
+			return t.failOn(counts.Rejects[0], "a line was rejected under --strict")
+		}
+		err := run(t, need, &counts.Report, func(b *column.Batch) error {
+			if err := refuse(); err != nil {
+				return err
+			}
+			counts.kept += b.Rows
+			return emit(b)
+		})
+		if counts.complete = err == nil; counts.complete || errors.Is(err, ErrEnough) {
+			s.record(t.Partition, counts)
+		}
+		if err != nil {
+			return err
+		}
+		return refuse()
+	}
+	return d
+}
+
+func (t *Task) failOn(r column.Reject, what string) error {
+	failure := t.fail(fmt.Errorf("%s: %s", what, r.Reason))
+	failure.Record, failure.Place = quote(r.Text), r.Place
+	return failure
+}
+
+func (s *sieve) record(partition int, counts *tally) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if old := s.tallies[partition]; counts.complete || old == nil || !old.complete {
+		s.tallies[partition] = counts
+	}
+}
+
+// total adds up the partitions' tallies. It is complete if all of the given number are.
+func (s *sieve) total(partitions int) tally {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	sum := tally{complete: len(s.tallies) == partitions}
+	for _, partition := range slices.Sorted(maps.Keys(s.tallies)) {
+		counts := s.tallies[partition]
+		sum.kept += counts.kept
+		sum.Rejected += counts.Rejected
+		sum.complete = sum.complete && counts.complete
+		sum.Rejects = append(sum.Rejects, counts.Rejects[:min(len(counts.Rejects), column.KeptRejects-len(sum.Rejects))]...)
+		for name, count := range counts.Fields {
+			sum.CountField(name, count)
+		}
+		for remark, n := range counts.Notes {
+			sum.Note(remark, n)
+		}
+	}
+	return sum
+}
+
+// Forget drops what d's partitions reported, when its input has changed.
+func (d *Dataset) Forget() {
+	if s := d.sieve; s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		clear(s.tallies)
+	}
+}
+
+// sieves returns the steps of d's lineage that may set records aside, upstream ones first.
+func (d *Dataset) sieves() []*Dataset {
+	var found []*Dataset
+	seen := map[*Dataset]bool{}
+	for _, step := range d.Lineage() {
+		for _, candidate := range append(slices.Clip(step.state.cutSieves), step) {
+			if candidate.sieve != nil && !seen[candidate] {
+				seen[candidate] = true
+				found = append(found, candidate)
+			}
+		}
+	}
+	return found
+}
+
+// Remarks is what a job's lineage has to say beside its records.
+type Remarks struct {
+	// Rejected counts the lines set aside, and Rejects holds the first of them for each step.
+	Rejected int
+	Rejects  []column.Reject
+	// Notes are whole warnings, such as that a field matched nothing.
+	Notes []string
+}
+
+// remarks sums up d's lineage. It is an error if some parser accepted none of its lines.
+func (d *Dataset) remarks() (remarks Remarks, err error) {
+	for _, step := range d.sieves() {
+		sum := step.sieve.total(step.Partitions)
+		remarks.Rejected += sum.Rejected
+		remarks.Rejects = append(remarks.Rejects, sum.Rejects...)
+		if step.sieve.parses && sum.complete && sum.kept == 0 && sum.Rejected > 0 && err == nil {
+			t := Task{operation: step.Operation, site: step.Site}
+			err = t.failOn(sum.Rejects[0], fmt.Sprintf("no line parses, of %d; the first", sum.Rejected))
+		}
+		for _, name := range slices.Sorted(maps.Keys(sum.Fields)) {
+			switch count := sum.Fields[name]; {
+			case count.Present == 0 && count.Absent > 0 && sum.complete:
+				remarks.Notes = append(remarks.Notes, fmt.Sprintf("%s: field %s matched nothing in the input", step.Operation, name))
+			case count.Absent > 0 && count.Skews:
+				remarks.Notes = append(remarks.Notes, fmt.Sprintf("%s: field %s is absent, and so zero, in %s", step.Operation, name, records(count.Absent)))
+			}
+		}
+		for _, remark := range slices.Sorted(maps.Keys(sum.Notes)) {
+			remarks.Notes = append(remarks.Notes, fmt.Sprintf("%s: %s in %s", step.Operation, remark, records(sum.Notes[remark])))
+		}
+	}
+	return remarks, err
+}
+
+func records(n int) string {
+	if n == 1 {
+		return "1 record"
+	}
+	return fmt.Sprintf("%d records", n)
+}
+
+// Reject is a record of the dataset that Rejects returns.
+type Reject struct {
+	File         string
+	Number       int
+	Text, Reason string
+}
+
+// Rejects returns all that d's lineage sets aside.
+func (d *Dataset) Rejects() (*Dataset, error) {
+	rejectType := column.TypeFor[Reject]()
+	rejectType.Name = "Reject"
+	var parts []*Dataset
+	for _, step := range d.sieves() {
+		parts = append(parts, d.context.add(&Dataset{
+			Operation: "Rejects", Type: rejectType, Partitions: step.Partitions, Dependencies: step.sieve.dependencies,
+			Functions: step.Functions, compute: step.rejects(rejectType),
+		}))
+	}
+	if len(parts) == 0 {
+		return d.context.empty(rejectType), nil
+	}
+	return parts[0].Union(parts[1:]...)
+}
+
+func (d *Dataset) rejects(rejectType *column.Type) Compute {
+	return func(t *Task, need column.Mask, emit column.Emit) error {
+		var failure error
+		out := newRowWriter[Reject](rejectType, need, emit)
+		report := column.Report{Progress: t.BytesRead, OnReject: func(r column.Reject) {
+			if failure == nil {
+				file, line := r.Place.Position()
+				failure = out.write(Reject{file, line, out.text.Clone(r.Text), out.text.Clone(r.Reason)})
+			}
+		}}
+		// The sieve's own view of the task, so that its accumulators do not count again.
+		again := t.step(d.ID, t.Partition, d.Operation, d.Site)
+		if err := d.sieve.run(again, column.None(d.Type), &report, func(*column.Batch) error { return failure }); err != nil {
+			return err
+		}
+		if failure != nil {
+			return failure
+		}
+		return out.flush()
+	}
+}

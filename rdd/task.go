@@ -1,0 +1,95 @@
+package rdd
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/gospark/gospark/cache"
+	"github.com/gospark/gospark/memory"
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
+)
+
+// Attempt is one run of a task, which a Backend sets up and all the task's steps share.
+type Attempt struct {
+	Context context.Context
+	// Stop becomes true when Context ends, and is cheaper to look at.
+	Stop     *atomic.Bool
+	Memory   *memory.Task
+	Scratch  *cache.Scratch
+	Executor Executor
+	// BytesRead counts the bytes of source files, and BytesSpilled those that sorts and tables wrote to disk.
+	BytesRead, BytesSpilled *atomic.Int64
+}
+
+// Task is a step's view of the task that computes one of its partitions.
+type Task struct {
+	*Attempt
+	Partition int
+	// Step is the ID of the dataset or shuffle being computed.
+	Step int
+
+	operation string
+	site      Site
+	env       function.Env
+}
+
+// Stopped returns function.ErrStopped if the task has been cancelled. Read and Fetch look
+// for themselves, so only long work between batches need call it.
+func (a *Attempt) Stopped() error {
+	if a.Stop.Load() {
+		return function.ErrStopped
+	}
+	return nil
+}
+
+// Read passes a partition of a parent to emit.
+func (t *Task) Read(d *Dataset, partition int, need column.Mask, emit column.Emit) error {
+	return t.Executor.Read(t, d, partition, need, func(b *column.Batch) error {
+		if err := t.Stopped(); err != nil || b.Rows == 0 {
+			return err
+		}
+		return emit(b)
+	})
+}
+
+// Fetch passes the chunks of any one partition of a shuffle to each, in the order of the map tasks.
+// A chunk dies when each returns.
+func (t *Task) Fetch(s *Shuffle, partition int, each func(mapTask int, chunk column.Chunk) error) error {
+	return t.Executor.Fetch(t, s, partition, func(mapTask int, chunk column.Chunk) error {
+		if err := t.Stopped(); err != nil {
+			return err
+		}
+		return each(mapTask, chunk)
+	})
+}
+
+// Compute computes a partition of d from its parents, whether or not it is stored.
+func (a *Attempt) Compute(d *Dataset, partition int, need column.Mask, emit column.Emit) error {
+	t := a.step(d.ID, partition, d.Operation, d.Site)
+	return t.finish(d.compute(t, need, emit))
+}
+
+// WriteShuffle runs the map task of s for one partition of its parent.
+func (a *Attempt) WriteShuffle(s *Shuffle, partition int, out ChunkWriter) error {
+	t := a.step(s.ID, partition, s.Operation, s.Site)
+	return t.finish(s.write(t, out))
+}
+
+// On returns a view of the same step for another attempt.
+func (t *Task) On(a *Attempt) *Task { return a.step(t.Step, t.Partition, t.operation, t.site) }
+
+func (a *Attempt) step(id, partition int, operation string, site Site) *Task {
+	return &Task{Attempt: a, Partition: partition, Step: id, operation: operation, site: site, env: function.Env{Stop: a.Stop}}
+}
+
+// finish hands what the step's functions added to their accumulators, unless it failed.
+func (t *Task) finish(err error) error {
+	if err == nil || errors.Is(err, ErrEnough) {
+		for _, added := range t.env.Added {
+			added.To.Set(function.Share{Step: t.Step, Partition: t.Partition}, added, err == nil)
+		}
+	}
+	return err
+}
