@@ -183,8 +183,7 @@ func (m *Manager) acquireStorage(claim Claim, n int64, mode Mode, unroll bool) (
 	case mode == OffHeap:
 		return false, errStaticOffHeap
 	case unroll:
-		unrollCap := int64(float64(r.storage.Size) * m.config.StaticUnrollFraction)
-		evictable = unrollCap - r.unrolling
+		evictable = m.unrollCap() - r.unrolling
 	case n > r.storage.Size:
 		return false, nil
 	}
@@ -196,6 +195,11 @@ func (m *Manager) acquireStorage(claim Claim, n int64, mode Mode, unroll bool) (
 	}
 	r.storage.take(n)
 	return true, nil
+}
+
+// unrollCap limits what the static manager evicts for blocks that are being unrolled.
+func (m *Manager) unrollCap() int64 {
+	return int64(float64(m.regions[OnHeap].storage.Size) * m.config.StaticUnrollFraction)
 }
 
 func (m *Manager) releaseStorage(n int64, mode Mode) {
@@ -267,10 +271,10 @@ func (m *Manager) maxExecution(r *region) int64 {
 	return r.execution.Limit - min(r.storage.Used, r.storage.Initial)
 }
 
-// othersMayRelease is false if waiting could be a deadlock: all who hold memory are parked.
+// othersMayRelease is false if waiting could be a deadlock: all who hold memory are waiting too.
 func (r *region) othersMayRelease(t *Task) bool {
 	for other, held := range r.held {
-		if other != t && held > 0 && !other.parked {
+		if other != t && held > 0 && !other.waiting {
 			return true
 		}
 	}

@@ -16,7 +16,7 @@ type Task struct {
 
 	// Guarded by the manager's lock.
 	unrolling [modeCount]int64
-	parked    bool
+	waiting   bool // for memory or, in Park, for another task
 }
 
 type cleanup struct{ run func() }
@@ -93,16 +93,16 @@ func (t *Task) Share(mode Mode) int64 {
 // Park runs wait, which blocks until some other task gets on. Meanwhile no task waits for
 // this one's memory, so that the two cannot wait for each other.
 func (t *Task) Park(wait func()) {
-	t.setParked(true)
-	defer t.setParked(false)
+	t.setWaiting(true)
+	defer t.setWaiting(false)
 	wait()
 }
 
-func (t *Task) setParked(parked bool) {
+func (t *Task) setWaiting(waiting bool) {
 	m := t.manager
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	t.parked = parked
+	t.waiting = waiting
 	m.changed.Broadcast()
 }
 
@@ -146,7 +146,9 @@ func (t *Task) awaitChange() error {
 			m.changed.Broadcast()
 		})
 		defer stop()
+		t.waiting = true
 		m.changed.Wait()
+		t.waiting = false
 	}
 	return context.Cause(t.ctx)
 }
