@@ -9,14 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	// Smaller buffers are left to Go's allocator.
-	minReusedSize = int(MiB)
-
-	hugePageSize = int(2 * MiB)
-	// Huge pages make resident size coarser, so a tight budget does without them.
-	hugePageBudget = 2 * GiB
-)
+// Smaller buffers are left to Go's allocator.
+const minReusedSize = int(MiB)
 
 // Allocate returns n bytes that are 8-byte aligned and not necessarily zero. It keeps no account:
 // the caller has acquired the memory, and passes the same slice to Free.
@@ -28,7 +22,6 @@ func (m *Manager) Allocate(n int, mode Mode) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("allocate %s off the heap: %w", FormatSize(int64(n)), err)
 	}
-	adviseHugePages(buffer)
 	return buffer, nil
 }
 
@@ -44,8 +37,6 @@ func (m *Manager) Free(buffer []byte, mode Mode) {
 // heapAllocator reuses large buffers, which saves clearing them and faulting them in.
 // It holds them weakly, so that the collector takes them when memory is wanted elsewhere.
 type heapAllocator struct {
-	hugePages bool
-
 	mu   sync.Mutex
 	idle map[int][]weak.Pointer[byte] // by capacity
 }
@@ -57,11 +48,7 @@ func (a *heapAllocator) allocate(n int) []byte {
 			return unsafe.Slice(start, capacity)[:n]
 		}
 	}
-	buffer := make([]byte, n, capacity)
-	if a.hugePages {
-		adviseHugePages(buffer)
-	}
-	return buffer
+	return make([]byte, n, capacity)
 }
 
 func (a *heapAllocator) reuse(capacity int) (start *byte) {

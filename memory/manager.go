@@ -84,7 +84,6 @@ func NewManager(config Config) (*Manager, error) {
 	}
 	m := &Manager{config: config, pageSize: config.PageSize}
 	m.changed.L = &m.mu
-	m.heap.hugePages = config.Budget >= hugePageBudget
 	for mode, prefix := range [modeCount]string{"", "off-heap "} {
 		storage, execution := config.split(Mode(mode))
 		newPool := func(name string, size int64) Pool {

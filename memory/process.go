@@ -12,8 +12,9 @@ import (
 const (
 	// programImage is allowed for the executable's own pages, which Go's limit does not count.
 	programImage = 48 * MiB
-	// minGarbage may pile up between collections however small the heap is.
-	minGarbage = 128 * MiB
+	// minGarbage may pile up between collections however small the heap is. More would cost more
+	// in page faults than it saves in collections.
+	minGarbage = 64 * MiB
 	// goMinHeap is Go's smallest heap goal at a GC percent of 100. It scales with the percent.
 	goMinHeap = 4 * MiB
 )

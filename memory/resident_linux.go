@@ -3,8 +3,6 @@ package memory
 import (
 	"fmt"
 	"os"
-
-	"golang.org/x/sys/unix"
 )
 
 const maxRSSUnit = KiB
@@ -19,11 +17,4 @@ func residentNow() int64 {
 		return runtimeResident()
 	}
 	return resident * int64(os.Getpagesize())
-}
-
-// adviseHugePages saves a large buffer most of its page faults and TLB misses.
-func adviseHugePages(buffer []byte) {
-	if len(buffer) >= hugePageSize {
-		_ = unix.Madvise(buffer, unix.MADV_HUGEPAGE) // only a hint
-	}
 }
