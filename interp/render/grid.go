@@ -25,11 +25,12 @@ type Grid struct {
 	Columns []Column
 	Rows    int
 	Cell    func(row, column int) string
+	AllRows bool // a screen shows every row, however few it has room for
 }
 
 // GridOf returns the grid of rows that are already text.
 func GridOf(columns []Column, rows [][]string) Grid {
-	return Grid{columns, len(rows), func(row, column int) string { return rows[row][column] }}
+	return Grid{Columns: columns, Rows: len(rows), Cell: func(row, column int) string { return rows[row][column] }}
 }
 
 const (
@@ -39,7 +40,7 @@ const (
 	// alignedWidth bounds a column's padding off the screen, so that one huge cell does not inflate every row.
 	alignedWidth = 1000
 	// readableWidth is the least that a text column is cut to before columns are left out instead.
-	readableWidth = 12
+	readableWidth = 15
 	// frameRows are the screen rows around a table's body: the entry, borders, header, note, status and prompt.
 	frameRows = 9
 	cellFrame = 3 // "│ " before a cell and " " after it
@@ -65,38 +66,46 @@ func (s Screen) Table(ctx context.Context, w io.Writer, g Grid) error {
 
 func (s Screen) fittedTable(out *bufio.Writer, g Grid) error {
 	shown := g.Rows
-	if s.Height > 0 {
+	if s.Height > 0 && !g.AllRows {
 		shown = min(shown, s.bodyRows())
 	}
-	rows := make([][]string, shown)
-	widths := headerWidths(g.Columns)
-	for r := range rows {
-		for c := range g.Columns {
+	all := make([]fitted, len(g.Columns))
+	for c, header := range headerWidths(g.Columns) {
+		f := fitted{Column: g.Columns[c], natural: header, blank: shown > 0}
+		for r := range shown {
 			cell := Excerpt(g.Cell(r, c), s.Width)
-			rows[r], widths[c] = append(rows[r], cell), max(widths[c], Width(cell))
+			f.cells, f.natural, f.blank = append(f.cells, cell), max(f.natural, Width(cell)), f.blank && (cell == "" || cell == "-")
+		}
+		all[c] = f
+	}
+	fit(all, s.Width)
+
+	var columns []Column
+	var widths []int
+	var hidden []string
+	rows := make([][]string, shown)
+	for _, f := range all {
+		if f.width == 0 {
+			hidden = append(hidden, f.Name)
+			continue
+		}
+		columns, widths = append(columns, f.Column), append(widths, f.width)
+		for r, cell := range f.cells {
+			rows[r] = append(rows[r], Clip(cell, f.width))
 		}
 	}
-	widths = fit(g.Columns, widths, s.Width)
-	for r := range rows {
-		rows[r] = rows[r][:len(widths)]
-		for c, width := range widths {
-			rows[r][c] = Clip(rows[r][c], width)
-		}
-	}
-	if err := s.box(out, g.Columns, widths, rows); err != nil {
+	if err := s.box(out, columns, widths, rows); err != nil {
 		return err
 	}
 
 	var notes []string
-	if shown < g.Rows {
-		notes = append(notes, fmt.Sprintf("%s of %s rows; %s left out", Number(shown), Number(g.Rows), Number(g.Rows-shown)))
+	if g.Rows == 0 {
+		notes = append(notes, "0 rows")
+	} else if shown < g.Rows {
+		notes = append(notes, fmt.Sprintf("%s of %s rows; %s more left out", Number(shown), Number(g.Rows), Number(g.Rows-shown)))
 	}
-	if hidden := g.Columns[len(widths):]; len(hidden) > 0 {
-		names := make([]string, len(hidden))
-		for i, c := range hidden {
-			names[i] = c.Name
-		}
-		notes = append(notes, Count(len(hidden), "more column")+": "+strings.Join(names, ", "))
+	if len(hidden) > 0 {
+		notes = append(notes, Count(len(hidden), "more column")+": "+strings.Join(hidden, ", "))
 	}
 	for _, note := range Wrap(notes, " · ", s.Width-2) {
 		fmt.Fprintln(out, s.Paint(Dim, Excerpt("  "+note, s.Width)))
@@ -112,34 +121,45 @@ func headerWidths(columns []Column) []int {
 	return widths
 }
 
-// fit returns the widths of as many leading columns as fit a screen, narrowing the widest text first.
-func fit(columns []Column, natural []int, screenWidth int) []int {
-	room := screenWidth - 1
-	var widths []int
-	for c, width := range natural {
-		if !columns[c].Whole {
-			width = min(width, readableWidth)
-		}
-		if c == 0 {
-			width = max(min(width, room-cellFrame), 1)
-		} else if width+cellFrame > room {
-			break
-		}
-		widths, room = append(widths, width), room-width-cellFrame
-	}
-	for ; room > 0; room-- {
-		narrowest := -1
-		for c, width := range widths {
-			if width < natural[c] && (narrowest < 0 || width < widths[narrowest]) {
-				narrowest = c
+// fitted is a column on its way to the screen.
+type fitted struct {
+	Column
+	cells   []string
+	blank   bool // no cell says anything
+	natural int  // the width that would cut nothing
+	width   int  // 0 if it is left out
+}
+
+// fit gives a place to each column that still has room, blank ones last, and then shares what is left among the narrowest.
+func fit(columns []fitted, screenWidth int) {
+	room, placed := screenWidth-1, 0
+	for _, blank := range []bool{false, true} {
+		for c := range columns {
+			f := &columns[c]
+			width := f.natural
+			if !f.Whole {
+				width = min(width, readableWidth)
+			}
+			if placed == 0 {
+				width = max(min(width, room-cellFrame), 1)
+			}
+			if f.blank == blank && (placed == 0 || width+cellFrame <= room) {
+				f.width, room, placed = width, room-width-cellFrame, placed+1
 			}
 		}
-		if narrowest < 0 {
-			break
-		}
-		widths[narrowest]++
 	}
-	return widths
+	for ; room > 0; room-- {
+		var narrowest *fitted
+		for c := range columns {
+			if f := &columns[c]; 0 < f.width && f.width < f.natural && (narrowest == nil || f.width < narrowest.width) {
+				narrowest = f
+			}
+		}
+		if narrowest == nil {
+			return
+		}
+		narrowest.width++
+	}
 }
 
 func (s Screen) fullTable(ctx context.Context, out *bufio.Writer, g Grid) error {

@@ -3,6 +3,8 @@ package render
 import (
 	"fmt"
 	"time"
+
+	"github.com/gospark/gospark/memory"
 )
 
 // Progress is how far the running stage of a job has come.
@@ -23,7 +25,7 @@ func (s Screen) ProgressLine(p Progress) string {
 	line := fmt.Sprintf("  %s %3.0f%% · stage %d/%d", Gauge(int64(done*steps), steps, min(max(s.Width-70, 8), 30)), 100*done, p.Stage, p.Stages)
 	line += fmt.Sprintf(" · tasks %d/%d", p.TasksDone, p.Tasks)
 	if p.BytesDone > 0 && p.Elapsed > 0 {
-		line += " · " + Bytes(int64(float64(p.BytesDone)/p.Elapsed.Seconds())) + "/s"
+		line += " · " + memory.FormatSize(int64(float64(p.BytesDone)/p.Elapsed.Seconds())) + "/s"
 	}
 	if done >= 0.01 && done < 1 {
 		left := time.Duration(float64(p.Elapsed) * (1 - done) / done)

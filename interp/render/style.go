@@ -70,7 +70,7 @@ func Highlight(source string) []Span {
 		}
 		start := file.Offset(pos)
 		span := Span{start, min(start+len(literal), len(source)), tokenStyle(tok, literal, previous)}
-		if tok == token.IDENT && previous == token.COLON && previousStart == start-1 && (start == 1 || source[start-2] == '\n') {
+		if (tok == token.IDENT || tok.IsKeyword()) && previous == token.COLON && previousStart == start-1 && (start == 1 || source[start-2] == '\n') {
 			span.Start, span.Style = previousStart, BoldCyan
 		}
 		if span.Style != Plain {

@@ -100,12 +100,19 @@ func Clip(s string, width int) string {
 func Excerpt(s string, width int) string {
 	// A cell takes a few bytes, unless combining marks are piled on it.
 	if limit := 16 * (width + 1); len(s) > limit {
-		for limit > 0 && !utf8.RuneStart(s[limit]) {
-			limit--
-		}
-		return Clip(Escape(s[:limit])+"…", width)
+		return Clip(Escape(s[:runeStart(s, limit)])+"…", width)
 	}
 	return Clip(Escape(s), width)
+}
+
+// runeStart returns where the character that holds byte i begins.
+func runeStart(s string, i int) int {
+	for back := i; back > max(i-utf8.UTFMax, -1); back-- {
+		if utf8.RuneStart(s[back]) {
+			return back
+		}
+	}
+	return i
 }
 
 // PadRight extends escaped text with spaces to width cells.

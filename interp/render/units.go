@@ -8,21 +8,6 @@ import (
 	"time"
 )
 
-// Bytes spells a size in binary units, to two or three figures.
-func Bytes(n int64) string {
-	if n < 1024 {
-		return fmt.Sprintf("%d B", n)
-	}
-	size, units := float64(n)/1024, "KMGTP"
-	for size >= 1023.5 && len(units) > 1 {
-		size, units = size/1024, units[1:]
-	}
-	if size < 9.95 {
-		return fmt.Sprintf("%.1f %ciB", size, units[0])
-	}
-	return fmt.Sprintf("%.0f %ciB", size, units[0])
-}
-
 // Seconds spells how long something took.
 func Seconds(d time.Duration) string {
 	switch s := d.Seconds(); {

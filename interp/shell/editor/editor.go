@@ -22,6 +22,7 @@ import (
 	"github.com/chzyer/readline"
 	"golang.org/x/term"
 
+	"github.com/gospark/gospark/interp/complete"
 	"github.com/gospark/gospark/interp/render"
 )
 
@@ -39,7 +40,7 @@ type Config struct {
 	// Finished reports whether Enter should run the entry rather than add a line to it.
 	Finished func(entry string) bool
 	// Complete answers Tab. The cursor is a byte offset.
-	Complete func(entry string, cursor int) Completion
+	Complete func(entry string, cursor int) complete.Completion
 }
 
 // Editor owns the terminal only during Read.
@@ -260,7 +261,7 @@ func (e *Editor) edit(k key, pasted string) {
 	case keyEnter, keyNewline:
 		e.newline()
 	case keyTab:
-		if indenting := strings.TrimSpace(string(b.runes[start:b.cursor])) == ""; indenting && len(b.runes) > 0 || indenting && e.inBurst() {
+		if indenting := strings.TrimSpace(string(b.runes[start:b.cursor])) == ""; indenting && (len(b.runes) > 0 || e.inBurst()) {
 			b.insert("\t")
 		} else {
 			e.complete()
@@ -363,7 +364,7 @@ func (e *Editor) complete() {
 		return
 	}
 	if common := m.commonPrefix(); len(common) >= len(before)-completion.Start {
-		m.typed = m.with(Candidate{Text: common})
+		m.typed = m.with(complete.Candidate{Text: common})
 		b.set(m.typed)
 	}
 	e.menu = m

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/gospark/gospark/interp/complete"
 	"github.com/gospark/gospark/interp/render"
 	"github.com/gospark/gospark/interp/shell/terminaltest"
 )
@@ -43,11 +44,11 @@ func newUser(t *testing.T, history ...string) *user {
 		Finished: func(entry string) bool {
 			return strings.Count(entry, "{") <= strings.Count(entry, "}") && strings.Count(entry, "`")%2 == 0
 		},
-		Complete: func(entry string, cursor int) Completion {
-			c := Completion{Start: strings.LastIndexAny(entry[:cursor], " .") + 1}
-			for _, word := range []string{"Count", "CountBy", "Collect", "func", "wide", wideCandidate} {
+		Complete: func(entry string, cursor int) complete.Completion {
+			c := complete.Completion{Start: strings.LastIndexAny(entry[:cursor], " .") + 1}
+			for _, word := range []string{"Count", "CountBy", "Collect", "wide", wideCandidate} {
 				if strings.HasPrefix(strings.ToLower(word), strings.ToLower(entry[c.Start:cursor])) {
-					c.Candidates = append(c.Candidates, Candidate{Text: word, Label: word, After: map[string]string{"func": "{}"}[word]})
+					c.Candidates = append(c.Candidates, complete.Candidate{Text: word, Label: word})
 				}
 			}
 			return c
@@ -107,7 +108,6 @@ func TestKeys(t *testing.T) {
 		"Alt-Enter adds a line":             {"a\x1b\rb\r", "a\nb"},
 		"an unbracketed paste keeps tabs":   {"{\r\ta\r\r\r}\r", "{\n\ta\n\n\n}"},
 		"Tab repairs case":                  {"x.col\t\r", "x.Collect"},
-		"Tab leaves the cursor inside":      {"fu\t \r", "func {}"},
 		"Tab, Tab, Ctrl-K":                  {"Cou\t\t\x0b\r", "Count"},
 		"Enter picks from the menu":         {"Co\t\t\t\r()\r", "CountBy()"},
 		"Down over a wide candidate":        {"wi\t" + down + down + "\r\r", wideCandidate},

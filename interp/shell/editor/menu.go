@@ -5,22 +5,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/gospark/gospark/interp/complete"
 	"github.com/gospark/gospark/interp/render"
 )
-
-// Completion is what Tab may put in place of the bytes from Start to the cursor.
-type Completion struct {
-	Start      int
-	Candidates []Candidate
-}
-
-// Candidate is one choice of a Completion.
-type Candidate struct {
-	Text   string // goes before the cursor
-	After  string // goes after the cursor, such as a closing brace
-	Label  string // names it in the menu
-	Detail string // a signature or a sentence, shown with it
-}
 
 const maxMenuRows = 10
 
@@ -28,15 +15,13 @@ const maxMenuRows = 10
 type menu struct {
 	typed      text // the entry before any candidate was put in
 	start      int  // in runes
-	candidates []Candidate
+	candidates []complete.Candidate
 	selected   int // -1 until the user picks one
 }
 
 // with returns the entry as it is with a candidate in place.
-func (m *menu) with(c Candidate) text {
-	t := m.typed.splice(m.start, m.typed.cursor, []rune(c.Text+c.After))
-	t.cursor -= utf8.RuneCountInString(c.After)
-	return t
+func (m *menu) with(c complete.Candidate) text {
+	return m.typed.splice(m.start, m.typed.cursor, []rune(c.Text))
 }
 
 // step moves the selection, wrapping around, and returns the entry with it in place.

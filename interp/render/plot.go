@@ -1,0 +1,93 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/format/table"
+)
+
+// Plot draws a slice of pairs whose values are numbers: as a chart over time
+// if the keys are times, and otherwise as bars. Formats for programs get the pairs themselves.
+func (o Output) Plot(ctx context.Context, t *column.Type, v reflect.Value) error {
+	r := rowsOf(locate(t, v))
+	if o.Format != Table || r.n == 0 {
+		return o.Print(ctx, t, v)
+	}
+	key, value := r.t.Fields[0], r.t.Fields[1]
+	if !value.Type.Kind.Numeric() {
+		return fmt.Errorf("Plot draws numbers, and these values are of type %s; pick one with MapValues", value.Type.Name)
+	}
+	number := func(i int) float64 { return table.Float(value.Type.Kind, unsafe.Add(r.at(i), value.Offset)) }
+
+	var points []point
+	for i := 0; i < r.n && key.Type.Kind == column.Time; i++ {
+		if x := number(i); !math.IsNaN(x) && !math.IsInf(x, 0) {
+			points = append(points, point{*(*time.Time)(unsafe.Add(r.at(i), key.Offset)), x})
+		}
+	}
+	if len(points) > 1 {
+		slices.SortStableFunc(points, func(a, b point) int { return a.at.Compare(b.at) })
+		_, err := io.WriteString(o.Writer, o.Screen.timeChart(points))
+		return err
+	}
+
+	var printer table.Printer
+	keyColumns := table.Columns(key.Type)
+	items := make([]labelled, r.n)
+	for i := range items {
+		cells := make([]string, len(keyColumns))
+		for c := range keyColumns {
+			cells[c] = string(printer.AppendCell(nil, &keyColumns[c], unsafe.Add(r.at(i), key.Offset)))
+		}
+		items[i] = labelled{strings.Join(cells, " "), figure(number(i)), number(i)}
+		if !value.Type.Kind.Float() {
+			items[i].figure = string(printer.AppendText(nil, value.Type, unsafe.Add(r.at(i), value.Offset)))
+		}
+	}
+	_, err := io.WriteString(o.Writer, o.Screen.bars(items))
+	return err
+}
+
+// bucket has the layout of the Bucket that Histogram returns.
+type bucket struct {
+	From, To float64
+	Count    int
+}
+
+func isBucket(t *column.Type) bool {
+	return t.Name == "Bucket" && t.Go.ConvertibleTo(reflect.TypeFor[bucket]())
+}
+
+func bucketBars(r rows) []labelled {
+	buckets := unsafe.Slice((*bucket)(r.first), r.n)
+	// Bounds get the decimals that tell them apart, and none that are all zero.
+	decimals := 0
+	if step := buckets[0].To - buckets[0].From; step > 0 {
+		decimals = min(max(2-int(math.Floor(math.Log10(step))), 0), 20)
+	}
+	bound := func(x float64) string { return strconv.FormatFloat(x, 'f', decimals, 64) }
+	for decimals > 0 && !slices.ContainsFunc(buckets, func(b bucket) bool {
+		return !strings.HasSuffix(bound(b.From), "0") || !strings.HasSuffix(bound(b.To), "0")
+	}) {
+		decimals--
+	}
+	width := 0
+	for _, b := range buckets {
+		width = max(width, len(bound(b.From)), len(bound(b.To)))
+	}
+	items := make([]labelled, len(buckets))
+	for i, b := range buckets {
+		items[i] = labelled{padLeft(bound(b.From), width) + " – " + padLeft(bound(b.To), width), strconv.Itoa(b.Count), float64(b.Count)}
+	}
+	return items
+}

@@ -1,0 +1,268 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/format/table"
+)
+
+// Format is a way to print results.
+type Format string
+
+// The formats.
+const (
+	Table    Format = "table"
+	JSON     Format = "json"
+	CSV      Format = "csv"
+	TSV      Format = "tsv"
+	Markdown Format = "markdown"
+)
+
+// Formats lists every format.
+func Formats() []Format { return []Format{Table, JSON, CSV, TSV, Markdown} }
+
+// ParseFormat returns the format with a name.
+func ParseFormat(name string) (Format, error) {
+	if f := Format(strings.ToLower(name)); slices.Contains(Formats(), f) {
+		return f, nil
+	}
+	return "", fmt.Errorf("unknown format %q; use table, json, csv, tsv or markdown", name)
+}
+
+// Output is somewhere that results are printed.
+type Output struct {
+	Writer io.Writer
+	Screen Screen
+	Format Format
+}
+
+// shape is how a value divides into rows.
+type shape int
+
+const (
+	scalar   shape = iota // one cell
+	record                // one row of named cells
+	sequence              // a slice or an array
+	mapping
+)
+
+// rows is a value seen as consecutive records of one type.
+type rows struct {
+	shape shape
+	t     *column.Type
+	first unsafe.Pointer
+	n     int
+}
+
+func (r rows) at(i int) unsafe.Pointer { return unsafe.Add(r.first, uintptr(i)*r.t.Size) }
+
+// locate returns the type and address of a value, through interfaces and pointers. The type is nil for a nil.
+func locate(t *column.Type, v reflect.Value) (*column.Type, unsafe.Pointer) {
+	copied := reflect.New(t.Go)
+	if v.IsValid() {
+		copied.Elem().Set(v)
+	}
+	p := copied.UnsafePointer()
+	var printer table.Printer
+	for range 16 { // a pointer may lead back to itself
+		switch {
+		case t == nil, t.Kind == column.Pointer && *(*unsafe.Pointer)(p) == nil:
+			return nil, nil
+		case t.Kind == column.Interface:
+			t, p = printer.Dynamic(t, p)
+		case t.Kind == column.Pointer && t.Methods.String == nil:
+			t, p = t.Elem, *(*unsafe.Pointer)(p)
+		default:
+			return t, p
+		}
+	}
+	return t, p
+}
+
+func shapeOf(t *column.Type) shape {
+	switch {
+	case t.Methods.String != nil:
+		return scalar
+	case t.Kind == column.Map:
+		return mapping
+	case (t.Kind == column.Slice || t.Kind == column.Array) && t.Elem.Kind != column.Uint8:
+		return sequence
+	case t.Kind == column.Struct && len(table.Columns(t)) > 0:
+		return record
+	}
+	return scalar
+}
+
+func rowsOf(t *column.Type, p unsafe.Pointer) rows {
+	switch s := shapeOf(t); s {
+	case sequence:
+		first, n := table.Elements(t, p)
+		return rows{s, t.Elem, first, n}
+	case mapping:
+		entries := new(table.Printer).Entries(t, p)
+		pair := column.PairOf(t.Key, t.Elem)
+		pairs := reflect.MakeSlice(reflect.SliceOf(pair.Go), len(entries), len(entries))
+		for i, entry := range entries {
+			pairs.Index(i).Field(0).Set(reflect.NewAt(t.Key.Go, entry.Key).Elem())
+			pairs.Index(i).Field(1).Set(reflect.NewAt(t.Elem.Go, entry.Value).Elem())
+		}
+		return rows{s, pair, pairs.UnsafePointer(), len(entries)}
+	default:
+		return rows{s, t, p, 1}
+	}
+}
+
+func (r rows) grid() Grid {
+	columns := table.Columns(r.t)
+	g := Grid{Rows: r.n}
+	for _, c := range columns {
+		g.Columns = append(g.Columns, Column{Name: c.Name, Right: c.Numeric(), Whole: c.Numeric() || c.Type.Kind == column.Time})
+	}
+	if len(columns) == 0 {
+		g.Columns, g.Cell = []Column{{Name: "Value"}}, func(int, int) string { return "{}" }
+		return g
+	}
+	var printer table.Printer
+	var text []byte
+	g.Cell = func(row, c int) string {
+		if t := columns[c].Type; t.Kind == column.String && t.Methods.String == nil && !columns[c].Optional() {
+			return *(*string)(columns[c].Cell(r.at(row)))
+		}
+		text = printer.AppendCell(text[:0], &columns[c], r.at(row))
+		return string(text)
+	}
+	return g
+}
+
+// Summary is a value as one line of at most width cells: itself, or its size if it is a collection.
+func Summary(t *column.Type, v reflect.Value, width int) string {
+	t, p := locate(t, v)
+	if t == nil {
+		return "nil"
+	}
+	if s := shapeOf(t); s == sequence || s == mapping {
+		if n := reflect.NewAt(t.Go, p).Elem().Len(); n > 5 {
+			return Count(n, "row")
+		}
+	}
+	text := string(new(table.Printer).AppendText(nil, t, p))
+	if t.Kind == column.String && t.Methods.String == nil {
+		text = `"` + text + `"`
+	}
+	return Excerpt(text, width)
+}
+
+// Print writes a value in the output's format. Slices, maps and structs are rows.
+func (o Output) Print(ctx context.Context, t *column.Type, v reflect.Value) error {
+	t, p := locate(t, v)
+	switch {
+	case t == nil:
+		return o.text(map[Format]string{Table: "nil", Markdown: "nil", JSON: "null"}[o.Format])
+	case o.Format == JSON && shapeOf(t) != sequence:
+		return o.encode(ctx, table.JSON, rows{scalar, t, p, 1})
+	}
+	r := rowsOf(t, p)
+	switch {
+	case o.Format == JSON:
+		return o.encode(ctx, table.JSON, r)
+	case o.Format == CSV:
+		return o.encode(ctx, table.CSV, r)
+	case o.Format == TSV:
+		return o.encode(ctx, table.TSV, r)
+	case r.shape == scalar:
+		text := string(new(table.Printer).AppendText(nil, t, p))
+		if o.Format == Markdown {
+			text = escapeMarkdown(text)
+		}
+		return o.text(text)
+	case o.Format == Markdown:
+		return markdownTable(ctx, o.Writer, r.grid())
+	case r.shape == sequence && r.n > 0 && isBucket(r.t):
+		_, err := io.WriteString(o.Writer, o.Screen.bars(bucketBars(r)))
+		return err
+	case r.shape == record:
+		return o.Screen.Table(ctx, o.Writer, o.Screen.upright(r.grid()))
+	}
+	return o.Screen.Table(ctx, o.Writer, r.grid())
+}
+
+// PrintRows is Print for a compiled slice of structs.
+func PrintRows[T any](ctx context.Context, o Output, records []T) error {
+	return o.Print(ctx, column.TypeFor[[]T](), reflect.ValueOf(records))
+}
+
+// text prints a lone value. A screen gets no more than it can hold.
+func (o Output) text(text string) error {
+	note := ""
+	if s := o.Screen; s.Height > 0 {
+		limit, lines := min(len(text), s.Width*s.bodyRows()), 0
+		for i := range limit {
+			if text[i] == '\n' {
+				if lines++; lines == s.bodyRows() && i+1 < len(text) {
+					limit = i
+					break
+				}
+			}
+		}
+		if limit < len(text) {
+			kept := text[:runeStart(text, limit)]
+			note = s.Paint(Dim, s.clip("  "+Count(len(text)-len(kept), "more byte")+" left out; fmt.Println prints them all")) + "\n"
+			text = kept + "…"
+		}
+	}
+	_, err := io.WriteString(o.Writer, strings.TrimSuffix(EscapeLines(text), "\n")+"\n"+note)
+	return err
+}
+
+// upright turns a table of one row on its side if it is too wide for the screen.
+func (s Screen) upright(g Grid) Grid {
+	width := 1
+	var fields [][]string
+	for c, header := range headerWidths(g.Columns) {
+		fields = append(fields, []string{g.Columns[c].Name, g.Cell(0, c)})
+		width += max(header, Width(Excerpt(fields[c][1], s.Width))) + cellFrame
+	}
+	if s.Width == 0 || width <= s.Width {
+		return g
+	}
+	turned := GridOf([]Column{{Name: "Field", Whole: true}, {Name: "Value"}}, fields)
+	turned.AllRows = true
+	return turned
+}
+
+// encode streams rows through one of the encoders that saves use.
+func (o Output) encode(ctx context.Context, format table.Format, r rows) error {
+	encoder := table.NewEncoder(format, r.t)
+	var text []byte
+	if r.shape != scalar {
+		text = encoder.Header()
+	}
+	batch := column.NewBatch(r.t, column.All(r.t))
+	for from := 0; ; from += column.BatchRows {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		n := min(column.BatchRows, r.n-from)
+		if n > 0 {
+			batch.Load(r.t, r.at(from), n)
+			var err error
+			if text, err = encoder.Append(text, batch); err != nil {
+				return err
+			}
+		}
+		if o.Screen.Width > 0 {
+			text = []byte(EscapeLines(string(text)))
+		}
+		if _, err := o.Writer.Write(text); err != nil || from+n >= r.n {
+			return err
+		}
+		text = text[:0]
+	}
+}
