@@ -1,0 +1,302 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+const (
+	blockSize = 64 << 10 // the unit of reading, and of noticing rewritten bytes
+	edgeSize  = 4096     // how much of each end of a file goes into its fingerprint
+)
+
+// A File is one input, as it was when it was fixed.
+type File struct {
+	opener *Opener
+	name   string
+	// The bytes are at path, in held (standard input, redirected), or in spool.
+	path  string
+	held  *os.File
+	spool *spool
+
+	stamp
+	stored      coding // of a spool, see the method coding
+	fingerprint uint32
+	// sums has each block's checksum, with bit 32 set, from when it was first read.
+	sums []atomic.Uint64
+
+	lineCounts sync.Mutex // held while the lines of extents are counted
+}
+
+// stamp is what the file system says of a file.
+type stamp struct {
+	identity       identity
+	size, modified int64
+}
+
+// identity stays with a file when it is renamed.
+type identity struct{ device, inode uint64 }
+
+func stampOf(info fs.FileInfo) stamp {
+	s := stamp{size: info.Size(), modified: info.ModTime().UnixNano()}
+	if system, ok := info.Sys().(*syscall.Stat_t); ok {
+		s.identity = identity{uint64(system.Dev), system.Ino} //nolint:unconvert // Dev is an int32 on macOS
+	}
+	return s
+}
+
+// Name returns the file's name, as the user would write it.
+func (f *File) Name() string { return f.name }
+
+// Size returns the file's length, as stored.
+func (f *File) Size() int64 {
+	if f.spool != nil {
+		return f.spool.length()
+	}
+	return f.size
+}
+
+// Modified returns when the file was last written.
+func (f *File) Modified() time.Time {
+	if f.spool != nil {
+		return f.spool.created
+	}
+	return time.Unix(0, f.modified)
+}
+
+// Plain reports whether the file's bytes are its text, after a byte-order mark
+// of bom bytes. If not, it is compressed or UTF-16, and has no offsets to seek to.
+func (f *File) Plain() (bom int, plain bool) {
+	c, _ := f.coding(context.Background()) // cannot wait or fail after Prepare
+	return c.bom, c.plain()
+}
+
+func (f *File) coding(ctx context.Context) (coding, error) {
+	if f.spool == nil {
+		return f.stored, nil
+	}
+	var head [edgeSize]byte
+	_, err := f.spool.await(ctx, longestMagic)
+	n := 0
+	if err == nil {
+		n, err = f.spool.read(ctx, head[:], 0)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return coding{}, fileError(f.name, err)
+	}
+	return codingOf(head[:n]), nil
+}
+
+func (f *File) sameAs(other *File) bool {
+	return f.name == other.name && f.stamp == other.stamp && f.fingerprint == other.fingerprint && f.spool == other.spool
+}
+
+// fix records what the file is now.
+func (f *File) fix() error {
+	r := &Reader{file: f}
+	now, err := r.open(f.path)
+	if err != nil {
+		return fileError(f.name, err)
+	}
+	defer r.release()
+	f.stamp = now
+	var head [edgeSize]byte
+	n, err := r.handle.ReadAt(head[:], 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fileError(f.name, err)
+	}
+	if f.size == 0 && n > 0 || n < len(head) && int64(n) < f.size {
+		// The files of /proc and /sys have no true size, and differ on every read.
+		path := f.path
+		f.spool, f.size = newSpool(f.opener.config.ScratchDir, func() (io.ReadCloser, error) { return os.Open(path) }), 0
+		f.path = ""
+		return nil
+	}
+	n = int(min(int64(n), f.size))
+	f.stored = codingOf(head[:n])
+	f.sums = make([]atomic.Uint64, f.size/blockSize+1)
+	if f.fingerprint, err = r.fingerprint(head[:n]); err != nil {
+		return fileError(f.name, err)
+	}
+	return nil
+}
+
+// A Reader reads a File's stored bytes, and fails if they are no longer the same.
+type Reader struct {
+	ctx    context.Context
+	file   *File
+	handle *os.File
+	seen   stamp // when the fingerprint was last known to fit
+}
+
+// Open returns a Reader, which must be closed.
+func (f *File) Open(ctx context.Context) (*Reader, error) {
+	r := &Reader{ctx: ctx, file: f, seen: f.stamp}
+	if f.spool != nil {
+		return r, nil
+	}
+	now, err := r.open(f.path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && now.identity != f.identity {
+		if moved := f.findRenamed(); moved != "" {
+			r.release()
+			now, err = r.open(moved)
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, f.lost("removed")
+	} else if err != nil {
+		return nil, fileError(f.name, err)
+	}
+	if err := r.check(now); err != nil {
+		r.release()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Reader) open(path string) (stamp, error) {
+	if r.handle = r.file.held; r.handle == nil {
+		var err error
+		// With O_NONBLOCK, a pipe that has taken the file's place cannot hang this.
+		if r.handle, err = os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0); err != nil {
+			return stamp{}, err
+		}
+	}
+	info, err := r.handle.Stat()
+	if err != nil {
+		r.release()
+		return stamp{}, err
+	}
+	return stampOf(info), nil
+}
+
+func (r *Reader) release() {
+	if r.handle != nil && r.handle != r.file.held {
+		_ = r.handle.Close() // nothing was written
+	}
+	r.handle = nil
+}
+
+// findRenamed returns the name that rotation has given the file within its directory, or "".
+func (f *File) findRenamed() string {
+	dir, _ := filepath.Split(f.path)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && stampOf(info).identity == f.identity {
+			return dir + entry.Name()
+		}
+	}
+	return ""
+}
+
+func (f *File) lost(how string) error {
+	return fmt.Errorf("%s has been %s since it was first read; :refresh reads the files as they are now", f.name, how)
+}
+
+// check fails unless the open file, whose stamp is now, still starts with the fixed bytes, as far as their ends show.
+func (r *Reader) check(now stamp) error {
+	f := r.file
+	if now == r.seen {
+		return nil
+	}
+	if now.size < f.size && now.identity == f.identity {
+		return f.lost("truncated or rewritten")
+	}
+	head := make([]byte, min(edgeSize, f.size))
+	_, err := r.handle.ReadAt(head, 0)
+	var fingerprint uint32
+	if err == nil {
+		fingerprint, err = r.fingerprint(head)
+	}
+	if errors.Is(err, io.EOF) || err == nil && fingerprint != f.fingerprint {
+		return f.lost("rewritten")
+	} else if err != nil {
+		return fileError(f.name, err)
+	}
+	r.seen = now
+	return nil
+}
+
+// fingerprint returns the checksum of the file's head and of the bytes that end its fixed size.
+func (r *Reader) fingerprint(head []byte) (uint32, error) {
+	tail := make([]byte, min(edgeSize, r.file.size-int64(len(head))))
+	_, err := r.handle.ReadAt(tail, r.file.size-int64(len(tail)))
+	return crc32.Update(crc32.ChecksumIEEE(head), crc32.IEEETable, tail), err
+}
+
+// ReadAt implements io.ReaderAt over the fixed bytes.
+func (r *Reader) ReadAt(p []byte, offset int64) (int, error) {
+	n := 0
+	for n < len(p) {
+		more, err := r.readSome(p[n:], offset+int64(n))
+		if n += more; err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+// readSome fills p, or stops at the end of the file or of what a pipe has given so far.
+func (r *Reader) readSome(p []byte, offset int64) (int, error) {
+	f := r.file
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	if f.spool != nil {
+		n, err := f.spool.read(r.ctx, p, offset)
+		if err != nil && !errors.Is(err, io.EOF) {
+			err = fileError(f.name, err)
+		}
+		return n, err
+	}
+	if offset >= f.size {
+		return 0, io.EOF
+	}
+	p = p[:min(int64(len(p)), f.size-offset)]
+	if _, err := r.handle.ReadAt(p, offset); errors.Is(err, io.EOF) {
+		return 0, f.lost("truncated or rewritten")
+	} else if err != nil {
+		return 0, fileError(f.name, err)
+	}
+	if !f.sameBlocks(p, offset) {
+		return 0, f.lost("rewritten")
+	}
+	return len(p), nil
+}
+
+// sameBlocks reports whether the whole blocks in p, read at offset, are as they were on every earlier read.
+func (f *File) sameBlocks(p []byte, offset int64) bool {
+	for block := (offset + blockSize - 1) / blockSize; ; block++ {
+		from, to := block*blockSize-offset, min((block+1)*blockSize, f.size)-offset
+		if from >= to || to > int64(len(p)) {
+			return true
+		}
+		sum := uint64(crc32.ChecksumIEEE(p[from:to])) | 1<<32
+		if !f.sums[block].CompareAndSwap(0, sum) && f.sums[block].Load() != sum {
+			return false
+		}
+	}
+}
+
+// Close fails if the file was rewritten while it was being read.
+func (r *Reader) Close() error {
+	if r.handle == nil {
+		return nil
+	}
+	defer r.release()
+	info, err := r.handle.Stat()
+	if err != nil {
+		return fileError(r.file.name, err)
+	}
+	return r.check(stampOf(info))
+}

@@ -1,0 +1,273 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/gospark/gospark/memory"
+)
+
+const (
+	mostPartitions = 100_000 // of one source; a smaller split size is raised to fit
+	inflation      = 8       // how much more work a compressed byte is taken to be than a plain one
+	openCost       = 4096    // the bytes that could be read in the time that opening a file takes
+	pipePartitions = 32
+	pipeGrowth     = 1.4 // a pipe's length is unknown, so each of its partitions is this much longer than the last
+	watchedFiles   = 64  // how many of the newest files Changed looks at
+)
+
+// Files is a set of files, shared out between a fixed number of partitions.
+type Files struct {
+	opener     *Opener
+	dir        string // where relative paths start
+	paths      []string
+	splittable bool
+	count      int
+
+	mu      sync.Mutex
+	files   []*File
+	extents [][]*Extent // by partition; nil until the files are fixed
+	newest  []*File
+}
+
+// Files finds the files that paths name: each is a file, a directory, a glob or
+// "-". If splittable, a large plain file is cut into extents at any byte.
+func (o *Opener) Files(splittable bool, paths ...string) (*Files, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	f := &Files{opener: o, dir: dir, paths: slices.Clone(paths), splittable: splittable}
+	if f.files, err = o.list(dir, paths); err != nil {
+		return nil, err
+	}
+	for _, file := range f.files {
+		// Whether a file is compressed matters to the count only if the file is large.
+		if file.spool == nil && (file.size > blockSize || file.size > o.config.SplitSize && o.config.SplitSize > 0) {
+			if err := file.fix(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	f.count = len(f.share(f.files, f.splitSize(f.files)))
+	return f, nil
+}
+
+// Partitions returns the number of partitions.
+func (f *Files) Partitions() int { return f.count }
+
+// List returns the files, in order. They can be read once Prepare has succeeded.
+func (f *Files) List() []*File {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.files
+}
+
+// Extents returns the parts of files that make up a partition, in order. Prepare must have succeeded.
+func (f *Files) Extents(partition int) []*Extent {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.extents[partition]
+}
+
+// Size returns the bytes of input, as stored. Pipes are left out.
+func (f *Files) Size() int64 {
+	var total int64
+	for _, file := range f.List() {
+		total += file.size
+	}
+	return total
+}
+
+// Paths returns the absolute paths of the files.
+func (f *Files) Paths() []string {
+	var paths []string
+	for _, file := range f.List() {
+		if file.held != nil {
+			paths = append(paths, fmt.Sprint("/dev/fd/", file.held.Fd()))
+		} else if file.path != "" {
+			paths = append(paths, file.path)
+		}
+	}
+	return paths
+}
+
+// Prepare fixes the files, the first time, and reads any pipes to their ends, so that every file has a size.
+func (f *Files) Prepare(ctx context.Context) error {
+	if err := f.fixOnce(ctx); err != nil {
+		return err
+	}
+	for _, file := range f.List() {
+		if file.spool != nil {
+			if _, err := file.spool.await(ctx, math.MaxInt64); err != nil {
+				return fileError(file.name, err)
+			}
+		}
+		if _, err := file.coding(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Files) fixOnce(ctx context.Context) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.extents != nil {
+		return nil
+	}
+	files, err := f.fixAll(ctx)
+	if err == nil {
+		f.adopt(files)
+	}
+	return err
+}
+
+// Refresh fixes the files as they are now, if they have been fixed before, and reports whether they differ.
+func (f *Files) Refresh(ctx context.Context) (bool, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.extents == nil {
+		return false, nil
+	}
+	files, err := f.fixAll(ctx)
+	if err != nil || slices.EqualFunc(files, f.files, (*File).sameAs) {
+		return false, err
+	}
+	f.adopt(files)
+	return true, nil
+}
+
+// fixAll lists the files anew, and fixes them.
+func (f *Files) fixAll(ctx context.Context) ([]*File, error) {
+	files, err := f.opener.list(f.dir, f.paths)
+	if err != nil {
+		return nil, err
+	}
+	const leastShare = 256 // files; fewer are not worth a goroutine
+	errs := make([]error, min(runtime.GOMAXPROCS(0), len(files)/leastShare+1))
+	fixShare := func(i int) {
+		for _, file := range files[i*len(files)/len(errs) : (i+1)*len(files)/len(errs)] {
+			if errs[i] = ctx.Err(); errs[i] == nil && file.spool == nil {
+				errs[i] = file.fix()
+			}
+			if errs[i] != nil {
+				return
+			}
+		}
+	}
+	var workers sync.WaitGroup
+	for i := 1; i < len(errs); i++ {
+		workers.Go(func() { fixShare(i) })
+	}
+	fixShare(0)
+	workers.Wait()
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
+		return nil, errs[i]
+	}
+	return files, nil
+}
+
+// adopt shares fixed files out between the partitions, however they have changed since those were counted.
+func (f *Files) adopt(files []*File) {
+	split := f.splitSize(files)
+	extents := f.share(files, split)
+	for len(extents) > f.count && split < math.MaxInt64/2 {
+		split += split/8 + 1
+		extents = f.share(files, split)
+	}
+	if len(extents) > f.count { // a file has become a pipe
+		extents[f.count-1] = slices.Concat(extents[f.count-1:]...)
+	}
+	f.files, f.extents = files, make([][]*Extent, f.count)
+	copy(f.extents, extents)
+	f.newest = slices.SortedStableFunc(slices.Values(files), func(a, b *File) int { return b.Modified().Compare(a.Modified()) })
+	f.newest = slices.Clone(f.newest[:min(len(files), watchedFiles)])
+}
+
+// weight is the work of reading the file, in plain bytes.
+func (file *File) weight() int64 {
+	if file.stored.compression != nil {
+		return file.size * inflation
+	}
+	return file.size
+}
+
+func (f *Files) splitSize(files []*File) int64 {
+	var total int64
+	for _, file := range files {
+		total += file.weight()
+	}
+	if chosen := f.opener.config.SplitSize; chosen > 0 {
+		return max(chosen, total/mostPartitions+1)
+	}
+	total += openCost * int64(len(files)-1)
+	return max(min(total/32+1, 64<<20), 4<<20, total/mostPartitions+1)
+}
+
+// share cuts files into extents, and packs those into partitions of about split bytes.
+func (f *Files) share(files []*File, split int64) [][]*Extent {
+	var partitions [][]*Extent
+	var room int64
+	add := func(e *Extent, weight int64) *Extent {
+		if weight > room || len(partitions) == 0 {
+			partitions, room = append(partitions, nil), split
+		}
+		partitions[len(partitions)-1] = append(partitions[len(partitions)-1], e)
+		room -= weight + openCost
+		return e
+	}
+	for _, file := range files {
+		var last *Extent
+		switch {
+		case !f.splittable || !file.stored.plain():
+			add(&Extent{file: file, To: math.MaxInt64}, file.weight())
+		case file.spool != nil:
+			from, length := int64(0), float64(min(split, 2<<20))
+			for range pipePartitions {
+				last = add(&Extent{file: file, From: from, To: from + int64(length), previous: last}, split+1)
+				from, length = last.To, length*pipeGrowth
+			}
+			last.To = math.MaxInt64
+		default:
+			for from := int64(0); from < file.size || last == nil; from = last.To {
+				length := min(split, file.size-from)
+				last = add(&Extent{file: file, From: from, To: from + length, previous: last}, length)
+			}
+		}
+	}
+	return partitions
+}
+
+// Changed says how the most recently written files differ from their fixed bytes, or returns "".
+func (f *Files) Changed() string {
+	f.mu.Lock()
+	newest := f.newest
+	f.mu.Unlock()
+	for _, file := range newest {
+		if file.path == "" {
+			continue
+		}
+		info, err := os.Stat(file.path)
+		if errors.Is(err, os.ErrNotExist) {
+			return file.name + " has been moved or removed since it was first read"
+		} else if err != nil {
+			continue
+		}
+		switch now := stampOf(info); {
+		case now.identity != file.identity:
+			return file.name + " has been rotated since it was first read; :refresh reads the new file"
+		case now.size > file.size:
+			return fmt.Sprintf("%s has grown by %s since it was first read; :refresh takes that in", file.name, memory.FormatSize(now.size-file.size))
+		case now != file.stamp && file.spool == nil:
+			return file.name + " has changed since it was first read; :refresh reads it anew"
+		}
+	}
+	return ""
+}

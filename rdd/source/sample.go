@@ -1,0 +1,87 @@
+package source
+
+import (
+	"context"
+	"math"
+	"os"
+	"strings"
+	"time"
+)
+
+// A Run is some consecutive lines of a file.
+type Run struct {
+	File     string
+	Modified time.Time
+	// Head says that the lines are the file's first.
+	Head  bool
+	Lines []string
+}
+
+// Sample returns about size bytes of whole lines from across the files that
+// paths name, in order, in a time that does not depend on their length. Small
+// input is returned whole. Of a pipe or a compressed file, only the start is seen.
+func (o *Opener) Sample(ctx context.Context, size int, paths ...string) ([]Run, error) {
+	const mostFiles, runsPerFile = 8, 32
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	all, err := o.list(dir, paths)
+	if err != nil {
+		return nil, err
+	}
+	var files []*File
+	for _, file := range all {
+		if file.size > 0 || file.spool != nil {
+			files = append(files, file)
+		}
+	}
+	var runs []Run
+	chosen := min(len(files), mostFiles)
+	for i := range chosen {
+		file, share := files[i*(len(files)-1)/max(chosen-1, 1)], int64(size/chosen)
+		if file.spool == nil {
+			if err := file.fix(); err != nil {
+				return nil, err
+			}
+		}
+		extents := []*Extent{{file: file, To: math.MaxInt64}}
+		if file.stored.plain() && file.size > share {
+			// A quarter comes from the head, where a header and the first rows to show are; the last run ends the file.
+			head, length := share/4, max(share*3/4/runsPerFile, 1)
+			extents[0].To = head
+			for run := range int64(runsPerFile) {
+				to := head + (file.size-head)*(run+1)/runsPerFile
+				extents = append(extents, &Extent{file: file, From: max(to-length, extents[run].To), To: to})
+			}
+		}
+		for _, e := range extents {
+			lines, err := e.sample(ctx, share)
+			if err != nil {
+				return nil, err
+			}
+			if len(lines) > 0 {
+				runs = append(runs, Run{File: file.name, Modified: file.Modified(), Head: e.From == 0, Lines: lines})
+			}
+		}
+	}
+	return runs, nil
+}
+
+// sample returns copies of the extent's lines, until they take size bytes.
+func (e *Extent) sample(ctx context.Context, size int64) (sample []string, err error) {
+	err = e.withLines(ctx, nil, func(r *lineReader) error {
+		for size > 0 {
+			lines, _, err := r.next()
+			if len(lines) == 0 {
+				return err
+			}
+			for i := 0; i < len(lines) && size > 0; i++ {
+				sample = append(sample, strings.Clone(lines[i]))
+				size -= int64(len(lines[i])) + 1
+			}
+		}
+		return nil
+	})
+	return sample, err
+}
