@@ -130,20 +130,27 @@ type fitted struct {
 	width   int  // 0 if it is left out
 }
 
-// fit gives a place to each column that still has room, blank ones last, and then shares what is left among the narrowest.
+// fit gives places, while there is room, to the leading column and the figures, then to
+// other text, then to blank columns. What is left goes to the narrowest that are cut.
 func fit(columns []fitted, screenWidth int) {
 	room, placed := screenWidth-1, 0
-	for _, blank := range []bool{false, true} {
+	leading := slices.IndexFunc(columns, func(f fitted) bool { return !f.blank })
+	for round := range 3 {
 		for c := range columns {
 			f := &columns[c]
-			width := f.natural
+			width, turn := f.natural, 0
 			if !f.Whole {
 				width = min(width, readableWidth)
+			}
+			if f.blank {
+				turn = 2
+			} else if !f.Whole && c != leading {
+				turn = 1
 			}
 			if placed == 0 {
 				width = max(min(width, room-cellFrame), 1)
 			}
-			if f.blank == blank && (placed == 0 || width+cellFrame <= room) {
+			if turn == round && (placed == 0 || width+cellFrame <= room) {
 				f.width, room, placed = width, room-width-cellFrame, placed+1
 			}
 		}
