@@ -6,11 +6,17 @@
 // garbage collector sees every pointer that is stored.
 package scan
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/cespare/xxhash/v2"
+)
 
 const (
 	blockSize = 64   // bytes that one mask word stands for
 	pageSize  = 4096 // the smallest page of any supported system
+
+	checksumStep = 256 // the bytes that foldAVX2 takes at a time
 )
 
 // Vectorized reports whether this processor has AVX2, BMI1 and BMI2, so that the assembly is in use.
@@ -81,4 +87,16 @@ func Lines(dst []string, text string, limit int) (lines []string, used int) {
 		base += covered
 	}
 	return dst, used
+}
+
+// Checksum returns a checksum of data that costs far less than reading it. It
+// depends on the processor, so compare it only with others from this process.
+func Checksum(data []byte) uint64 {
+	whole := len(data) / checksumStep * checksumStep
+	if !vectorized || whole == 0 {
+		return xxhash.Sum64(data)
+	}
+	var lanes [checksumStep]byte
+	foldAVX2(&lanes, &data[0], whole)
+	return xxhash.Sum64(lanes[:]) ^ xxhash.Sum64(data[whole:])
 }

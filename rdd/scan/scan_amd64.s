@@ -386,3 +386,39 @@ pageEnd:
 	LEAQ    128(SP), SI
 	SUBQ    CX, SI
 	JMP     load
+
+#define FOLD(off, lane) \
+	VPSRLQ $41, lane, Y8   \
+	VPSLLQ $23, lane, lane \
+	VPADDQ off(SI), Y8, Y8 \
+	VPADDQ Y8, lane, lane
+
+// func foldAVX2(lanes *[256]byte, data *byte, n int)
+TEXT ·foldAVX2(SB), NOSPLIT, $0-24
+	MOVQ lanes+0(FP), DI
+	MOVQ data+8(FP), SI
+	MOVQ n+16(FP), CX
+	VZEROALL
+
+step:
+	FOLD(0, Y0)
+	FOLD(32, Y1)
+	FOLD(64, Y2)
+	FOLD(96, Y3)
+	FOLD(128, Y4)
+	FOLD(160, Y5)
+	FOLD(192, Y6)
+	FOLD(224, Y7)
+	ADDQ    $256, SI
+	SUBQ    $256, CX
+	JNZ     step
+	VMOVDQU Y0, (DI)
+	VMOVDQU Y1, 32(DI)
+	VMOVDQU Y2, 64(DI)
+	VMOVDQU Y3, 96(DI)
+	VMOVDQU Y4, 128(DI)
+	VMOVDQU Y5, 160(DI)
+	VMOVDQU Y6, 192(DI)
+	VMOVDQU Y7, 224(DI)
+	VZEROUPPER
+	RET

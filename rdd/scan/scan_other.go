@@ -11,3 +11,4 @@ func candidatesAVX2(*uint32, int, *byte, int, *probes) (int, int)   { panic("sca
 func indexSetAVX2(*byte, int, *[2][16]byte) int                     { panic("scan: no AVX2") }
 func bitmapAVX2(*uint64, *byte, int, *[2][16]byte)                  { panic("scan: no AVX2") }
 func marksAVX2(*int, *string, int, *int, int, *[16]byte, byte)      { panic("scan: no AVX2") }
+func foldAVX2(*[checksumStep]byte, *byte, int)                      { panic("scan: no AVX2") }

@@ -194,3 +194,19 @@ func FuzzScan(f *testing.F) {
 		checkAll(t, rand.New(rand.NewPCG(seed, 0)), memory.place(text, uint(seed)), literal)
 	})
 }
+
+func TestChecksumNoticesEditsAndSwaps(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	data := []byte(strings.Repeat("0123456789 ", 1000))
+	want := Checksum(data)
+	for range 20000 {
+		i, j := r.IntN(len(data)), r.IntN(len(data))
+		edited := slices.Clone(data)
+		if edited[i], edited[j] = edited[j], edited[i]; data[i] == data[j] {
+			edited[i]++
+		}
+		if Checksum(edited) == want {
+			t.Fatalf("missed a change at %d and %d", i, j)
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 const (
@@ -31,8 +32,8 @@ type File struct {
 
 	stamp
 	stored      coding // of a spool, see the method coding
-	fingerprint uint32
-	// sums has each block's checksum, with bit 32 set, from when it was first read.
+	fingerprint uint64
+	// sums has each block's checksum, made odd, from when it was first read.
 	sums []atomic.Uint64
 
 	lineCounts sync.Mutex // held while the lines of extents are counted
@@ -110,8 +111,10 @@ func (f *File) fix() error {
 	}
 	defer r.release()
 	f.stamp = now
-	var head [edgeSize]byte
-	n, err := r.handle.ReadAt(head[:], 0)
+	buffer := pooled[[readSize]byte](&f.opener.blocks)
+	defer f.opener.blocks.Put(buffer)
+	head := buffer[:edgeSize]
+	n, err := r.handle.ReadAt(head, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fileError(f.name, err)
 	}
@@ -214,7 +217,7 @@ func (r *Reader) check(now stamp) error {
 	}
 	head := make([]byte, min(edgeSize, f.size))
 	_, err := r.handle.ReadAt(head, 0)
-	var fingerprint uint32
+	var fingerprint uint64
 	if err == nil {
 		fingerprint, err = r.fingerprint(head)
 	}
@@ -228,10 +231,10 @@ func (r *Reader) check(now stamp) error {
 }
 
 // fingerprint returns the checksum of the file's head and of the bytes that end its fixed size.
-func (r *Reader) fingerprint(head []byte) (uint32, error) {
+func (r *Reader) fingerprint(head []byte) (uint64, error) {
 	tail := make([]byte, min(edgeSize, r.file.size-int64(len(head))))
 	_, err := r.handle.ReadAt(tail, r.file.size-int64(len(tail)))
-	return crc32.Update(crc32.ChecksumIEEE(head), crc32.IEEETable, tail), err
+	return scan.Checksum(head) + 3*scan.Checksum(tail), err
 }
 
 // ReadAt implements io.ReaderAt over the fixed bytes.
@@ -281,7 +284,7 @@ func (f *File) sameBlocks(p []byte, offset int64) bool {
 		if from >= to || to > int64(len(p)) {
 			return true
 		}
-		sum := uint64(crc32.ChecksumIEEE(p[from:to])) | 1<<32
+		sum := scan.Checksum(p[from:to]) | 1
 		if !f.sums[block].CompareAndSwap(0, sum) && f.sums[block].Load() != sum {
 			return false
 		}

@@ -1,0 +1,324 @@
+package source
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+)
+
+// SaveOptions describe one save.
+type SaveOptions struct {
+	// Partitions is how many parts there are. Each must be written and closed before Commit.
+	Partitions int
+	// Header starts the one file, or each file of a directory.
+	Header []byte
+	// Extension ends the names of a directory's parts: ".csv".
+	Extension string
+	// Overwrite allows replacing a file, or a directory of parts, unless that is or holds one of Inputs.
+	Overwrite bool
+	Inputs    []string
+}
+
+// A Sink writes a save under a hidden name beside its target, and renames it when it is whole.
+type Sink struct {
+	options      SaveOptions
+	name         string // as the user wrote it
+	target, temp string
+	compress     func(io.Writer) (io.WriteCloser, error) // nil if the name asks for none
+	single       *orderedFile                            // nil for a directory
+	closed       atomic.Int64                            // parts
+	done         bool
+}
+
+// SavesOneFile reports whether a save to path makes one file, since its name has an extension, or else a directory of parts.
+func SavesOneFile(path string) bool {
+	_, base := filepath.Split(path)
+	return len(filepath.Ext(strings.TrimLeft(base, "."))) > 1
+}
+
+// NewSink starts a save to path, or says why that may not be written. The caller must defer Abort.
+func NewSink(path string, options SaveOptions) (*Sink, error) {
+	target, err := expandHome(path)
+	if err != nil {
+		return nil, err
+	}
+	if target = strings.TrimRight(target, "/"); target == "" || target == stdinPath || strings.Contains(target, "://") {
+		return nil, fmt.Errorf("cannot save to %q: it is not the name of a file or a directory", path)
+	}
+	if resolved, err := filepath.EvalSymlinks(target); err == nil {
+		target = resolved
+	}
+	s := &Sink{options: options, name: path, target: target}
+	existing, err := s.replaceable()
+	if err != nil {
+		return nil, err
+	}
+	if SavesOneFile(path) {
+		if s.compress, err = compressorFor(path); err != nil {
+			return nil, err
+		}
+	}
+	dir, _ := filepath.Split(target)
+	if dir == "" {
+		dir = "./"
+	}
+	s.temp = dir + ".gospark-saving-" + rand.Text()
+	if err := s.start(dir, existing); err != nil {
+		s.Abort()
+		return nil, fileError(path, err)
+	}
+	return s, nil
+}
+
+func (s *Sink) start(dir string, existing fs.FileInfo) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	oneFile := SavesOneFile(s.name)
+	if oneFile {
+		file, err := createNew(s.temp)
+		if err != nil {
+			return err
+		}
+		s.single = newOrderedFile(file, dir, s.options.Partitions)
+	} else if err := os.Mkdir(s.temp, 0o777); err != nil {
+		return err
+	}
+	if existing != nil && existing.IsDir() != oneFile { // what was private stays so
+		if err := os.Chmod(s.temp, existing.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	if !oneFile {
+		return nil
+	}
+	if s.compress == nil {
+		_, err := s.single.file.Write(s.options.Header)
+		return err
+	}
+	// Even with no header, this makes an empty save a valid archive.
+	w, err := s.compress(s.single.file)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(s.options.Header)
+	return errors.Join(err, w.Close())
+}
+
+func createNew(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+// replaceable returns what is at the target, or nil, and fails if that must stay.
+func (s *Sink) replaceable() (fs.FileInfo, error) {
+	existing, err := os.Lstat(s.target)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, fileError(s.name, err)
+	case !existing.IsDir() && !existing.Mode().IsRegular():
+		return nil, fmt.Errorf("%s exists, and is neither a file nor a directory", s.name)
+	}
+	doomed, foreign := map[identity]bool{stampOf(existing).identity: true}, ""
+	if existing.IsDir() {
+		entries, err := os.ReadDir(s.target)
+		if err != nil {
+			return nil, fileError(s.name, err)
+		}
+		for _, entry := range entries {
+			info, err := entry.Info()
+			if err != nil || !info.Mode().IsRegular() || !isPartName(entry.Name()) {
+				foreign = entry.Name()
+				continue
+			}
+			doomed[stampOf(info).identity] = true
+		}
+	}
+	for _, input := range s.options.Inputs {
+		if info, err := os.Stat(input); err == nil && doomed[stampOf(info).identity] {
+			return nil, fmt.Errorf("%s is an input of this job, so it is not replaced; save under another name", s.name)
+		}
+	}
+	switch {
+	case foreign != "":
+		return nil, fmt.Errorf("%s already exists and holds %s, which no save wrote, so it is not replaced; save under another name", s.name, foreign)
+	case !s.options.Overwrite:
+		return nil, s.exists()
+	}
+	return existing, nil
+}
+
+func (s *Sink) exists() error {
+	return fmt.Errorf("%s already exists; save under another name, or start with --overwrite", s.name)
+}
+
+const successName = "_SUCCESS"
+
+// isPartName reports whether a save, ours or Spark's, gives its files such a name.
+func isPartName(name string) bool {
+	if checked, ok := strings.CutSuffix(name, ".crc"); ok {
+		name = strings.TrimPrefix(checked, ".")
+	}
+	number, ok := strings.CutPrefix(name, "part-")
+	return name == successName || ok && len(number)-len(strings.TrimLeft(number, "0123456789")) >= 5
+}
+
+// Part returns the writer of one partition. Different parts may be written at once, and in any order.
+func (s *Sink) Part(partition int) (io.WriteCloser, error) {
+	if s.single != nil {
+		return &part{sink: s, stored: s.single.part(partition)}, nil
+	}
+	digits := max(5, len(fmt.Sprint(s.options.Partitions-1))) // so that the names sort in order
+	file, err := createNew(fmt.Sprintf("%s/part-%0*d%s", s.temp, digits, partition, s.options.Extension))
+	if err != nil {
+		return nil, fileError(s.name, err)
+	}
+	if _, err := file.Write(s.options.Header); err != nil {
+		_ = file.Close() // the save has failed already
+		return nil, fileError(s.name, err)
+	}
+	return &part{sink: s, stored: file}, nil
+}
+
+// part compresses a partition, if need be, and names the target in errors.
+type part struct {
+	sink       *Sink
+	stored     io.WriteCloser
+	compressor io.WriteCloser // made on the first write
+	err        error
+}
+
+func (p *part) Write(data []byte) (n int, err error) {
+	if p.err != nil || len(data) == 0 {
+		return 0, p.err
+	}
+	w := p.stored
+	if p.sink.compress != nil {
+		if p.compressor == nil {
+			p.compressor, err = p.sink.compress(p.stored)
+		}
+		w = p.compressor
+	}
+	if err == nil {
+		n, err = w.Write(data)
+	}
+	return n, p.fail(err)
+}
+
+// fail keeps and returns the first error.
+func (p *part) fail(err error) error {
+	if p.err == nil && err != nil {
+		p.err = fileError(p.sink.name, err)
+	}
+	return p.err
+}
+
+func (p *part) Close() error {
+	if p.stored == nil {
+		return p.err
+	}
+	if p.compressor != nil && p.err == nil {
+		_ = p.fail(p.compressor.Close())
+	}
+	if file, ok := p.stored.(*os.File); ok && p.err == nil {
+		_ = p.fail(p.sink.syncIfReplacing(file))
+	}
+	if p.fail(p.stored.Close()) == nil {
+		p.sink.closed.Add(1)
+	}
+	p.stored = nil
+	return p.err
+}
+
+// syncIfReplacing waits for the disk only where a power cut could otherwise lose what was there before.
+func (s *Sink) syncIfReplacing(file *os.File) error {
+	if _, err := os.Lstat(s.target); err != nil {
+		return nil
+	}
+	return file.Sync()
+}
+
+// Commit puts the finished save at its target, in one step.
+func (s *Sink) Commit() error {
+	if closed := s.closed.Load(); closed != int64(s.options.Partitions) {
+		return fmt.Errorf("%s: only %d of its %d parts were written", s.name, closed, s.options.Partitions)
+	}
+	existing, err := s.replaceable()
+	if err != nil {
+		return err
+	}
+	if s.single != nil {
+		err = errors.Join(s.syncIfReplacing(s.single.file), s.single.close())
+	} else {
+		err = os.WriteFile(s.temp+"/"+successName, nil, 0o666)
+	}
+	switch {
+	case err != nil:
+	case existing == nil:
+		err = renameToNew(s.temp, s.target)
+	case s.single != nil && !existing.IsDir():
+		err = os.Rename(s.temp, s.target)
+	default:
+		if err = swap(s.temp, s.target); err == nil {
+			err = os.RemoveAll(s.temp)
+		}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return s.exists()
+	} else if err != nil {
+		return fileError(s.name, err)
+	}
+	s.done = true
+	return nil
+}
+
+// Abort removes what was written, unless Commit has succeeded. No part may still be being written.
+func (s *Sink) Abort() {
+	if s.done {
+		return
+	}
+	s.done = true
+	// The failure that led here is the one to report.
+	if s.single != nil {
+		_ = s.single.close()
+	}
+	_ = os.RemoveAll(s.temp)
+}
+
+// renameToNew renames from to a name that must not exist.
+func renameToNew(from, to string) error {
+	if err := renameAtomically(from, to, renameNoReplace); !unsupported(err) {
+		return err
+	}
+	if _, err := os.Lstat(to); err == nil {
+		return fs.ErrExist
+	}
+	return os.Rename(from, to)
+}
+
+// swap exchanges two names: in one step, where the file system can.
+func swap(a, b string) error {
+	if err := renameAtomically(a, b, renameExchange); !unsupported(err) {
+		return err
+	}
+	aside := a + ".old"
+	if err := os.Rename(b, aside); err != nil {
+		return err
+	}
+	if err := os.Rename(a, b); err != nil {
+		return errors.Join(err, os.Rename(aside, b))
+	}
+	return os.Rename(aside, a)
+}
+
+func unsupported(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL)
+}
