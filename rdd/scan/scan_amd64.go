@@ -27,7 +27,7 @@ func bitmapAVX2(dst *uint64, text *byte, blocks int, rows *[2][16]byte)
 //go:noescape
 func marksAVX2(out *int, rows *string, n int, ordinals *int, stop int, spaces *[16]byte, sep byte)
 
-// foldAVX2 folds n bytes, a multiple of checksumStep, into 64-bit lanes: each is rotated, then its next word is added.
+// foldAVX2 folds n bytes, a multiple of checksumStep, into 64-bit lanes: each is scrambled, then its next word is added.
 //
 //go:noescape
 func foldAVX2(lanes *[checksumStep]byte, data *byte, n int)

@@ -388,10 +388,10 @@ pageEnd:
 	JMP     load
 
 #define FOLD(off, lane) \
-	VPSRLQ $41, lane, Y8   \
-	VPSLLQ $23, lane, lane \
-	VPADDQ off(SI), Y8, Y8 \
-	VPADDQ Y8, lane, lane
+	VPSRLQ   $29, lane, Y8   \
+	VPMULUDQ Y9, lane, lane  \
+	VPADDQ   off(SI), Y8, Y8 \
+	VPADDQ   Y8, lane, lane
 
 // func foldAVX2(lanes *[256]byte, data *byte, n int)
 TEXT ·foldAVX2(SB), NOSPLIT, $0-24
@@ -399,6 +399,9 @@ TEXT ·foldAVX2(SB), NOSPLIT, $0-24
 	MOVQ data+8(FP), SI
 	MOVQ n+16(FP), CX
 	VZEROALL
+	MOVL $0x9e3779b1, AX
+	VMOVQ AX, X9
+	VPBROADCASTQ X9, Y9
 
 step:
 	FOLD(0, Y0)
