@@ -116,7 +116,7 @@ func (c *canonical) append(dst []byte, t *column.Type, p unsafe.Pointer) []byte 
 	case k == column.Interface:
 		return c.appendDynamic(dst, reflect.NewAt(t.Go, p).Elem().Elem())
 	case k == column.Other:
-		return appendOther(dst, reflect.NewAt(t.Go, p).Elem())
+		return c.appendOther(dst, t, p)
 	default:
 		return c.appendReference(dst, t, p)
 	}
@@ -141,12 +141,29 @@ func appendInteger(dst []byte, x int64) []byte {
 	return binary.BigEndian.AppendUint64(dst, uint64(x)<<(64-8*n))[:len(dst)+n]
 }
 
-func appendOther(dst []byte, v reflect.Value) []byte {
-	if v.CanComplex() {
+// appendOther encodes a complex number, an interned value, or something that has only an identity.
+func (c *canonical) appendOther(dst []byte, t *column.Type, p unsafe.Pointer) []byte {
+	switch v := reflect.NewAt(t.Go, p).Elem(); {
+	case v.CanComplex():
 		dst = binary.BigEndian.AppendUint64(dst, floatWord(real(v.Complex())))
 		return binary.BigEndian.AppendUint64(dst, floatWord(imag(v.Complex())))
+	case t.Go.PkgPath() == "unique":
+		// A handle's address differs from run to run, and what it points to does not.
+		held := t.Go.Field(0)
+		return c.append(dst, c.describe(held.Type), unsafe.Add(p, held.Offset))
+	default:
+		return append(dst, unsafe.Slice((*byte)(p), t.Size)...)
 	}
-	return binary.BigEndian.AppendUint64(dst, uint64(v.Pointer()))
+}
+
+func (c *canonical) describe(t reflect.Type) *column.Type {
+	if c.dynamic[t] == nil {
+		if c.dynamic == nil {
+			c.dynamic = map[reflect.Type]*column.Type{}
+		}
+		c.dynamic[t] = column.TypeOf(t)
+	}
+	return c.dynamic[t]
 }
 
 // appendReference encodes a pointer, slice or map. A nil slice or map equals an empty one.
@@ -168,7 +185,7 @@ func (c *canonical) appendReference(dst []byte, t *column.Type, p unsafe.Pointer
 	case t.Kind == column.Map:
 		dst = c.appendMap(dst, t, reflect.NewAt(t.Go, p).Elem())
 	case t.Go.NumMethod() > 0 && t.Go.Implements(reflect.TypeFor[column.Shared]()):
-		dst = appendOther(append(dst, markMore), reflect.NewAt(t.Go, p).Elem())
+		dst = c.appendOther(append(dst, markMore), t, p)
 	default:
 		dst = c.append(append(dst, markMore), t.Elem, here.address)
 	}
@@ -199,12 +216,8 @@ func (c *canonical) appendDynamic(dst []byte, v reflect.Value) []byte {
 	var t *column.Type
 	if box, ok := v.Interface().(column.Boxed); ok {
 		t, v = box.Unbox()
-	} else if t = c.dynamic[v.Type()]; t == nil {
-		if c.dynamic == nil {
-			c.dynamic = map[reflect.Type]*column.Type{}
-		}
-		t = column.TypeOf(v.Type())
-		c.dynamic[v.Type()] = t
+	} else {
+		t = c.describe(v.Type())
 	}
 	held := reflect.New(v.Type())
 	held.Elem().Set(v)

@@ -1,0 +1,284 @@
+package shuffle
+
+import (
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// index numbers distinct keys from 0, in the order in which they first appear.
+//
+// It probes on whole 64-bit hashes, a batch at a time, and only then compares the
+// keys, a leaf at a time. Should two keys ever share a hash, it undoes the batch and
+// from then on goes row by row, giving the later key the next hash of a sequence.
+type index struct {
+	account *account
+	schema  Schema
+	keys    []keyStore
+	len     int
+	slots   array[slot]
+	// exact is true if equal hashes mean equal keys.
+	exact    bool
+	collided bool
+
+	hasher   Hasher
+	comparer Comparer
+	ids      []int32
+	fresh    []int32
+	misses   []int32
+	held     *column.Batch
+	codes    codeIDs
+}
+
+type slot struct {
+	hash uint64
+	next int32 // the key's id plus one; 0 in an empty slot
+}
+
+const (
+	absent   = -1
+	maxSlots = 1 << 29
+)
+
+func newIndex(a *account, schema Schema) *index {
+	x := &index{account: a, schema: schema, held: schema.NewBatch()}
+	x.exact = len(schema) == 0 || len(schema) == 1 && isWord(schema[0].Kind)
+	for _, t := range schema {
+		x.keys = append(x.keys, newKeyStore(a, t))
+	}
+	return x
+}
+
+// reserve makes room for n keys in all.
+func (x *index) reserve(n int) bool {
+	for _, store := range x.keys {
+		if !store.reserve(n) {
+			return false
+		}
+	}
+	if 2*n <= len(x.slots.items) && x.slots.items != nil {
+		return true
+	}
+	var grown array[slot]
+	if 2*n > maxSlots || !grown.reserve(x.account, max(64, 2*n)) {
+		return false
+	}
+	slots := grown.extend(cap(grown.items))
+	clear(slots)
+	mask := uint64(len(slots) - 1)
+	// Packing first spares a branch on each slot that nothing could predict.
+	old, used := x.slots.items, 0
+	for _, s := range old {
+		old[used] = s
+		used += int(uint32(-s.next) >> 31)
+	}
+	for _, s := range old[:used] {
+		at := s.hash & mask
+		for slots[at].next != 0 {
+			at = (at + 1) & mask
+		}
+		slots[at] = s
+	}
+	x.slots.free(x.account)
+	x.slots = grown
+	return true
+}
+
+// truncate forgets the keys from id n on. They must have come since the slots last grew.
+func (x *index) truncate(n int) {
+	if n == 0 {
+		clear(x.slots.items)
+	} else {
+		for i, s := range x.slots.items {
+			if int(s.next) > n {
+				x.slots.items[i] = slot{}
+			}
+		}
+	}
+	for _, store := range x.keys {
+		store.truncate(n)
+	}
+	x.len, x.codes.dictionary = n, nil
+}
+
+// add returns the id of each row's key, and the rows that brought new keys. Room for
+// as many new keys as rows must be reserved. The results last until the next call.
+func (x *index) add(key []*column.Vector, rows int) (ids, fresh []int32) {
+	return x.lookUp(key, rows, true)
+}
+
+// find returns the id of each row's key, or absent. No key may be added afterwards.
+func (x *index) find(key []*column.Vector, rows int) []int32 {
+	if x.len == 0 {
+		x.ids = resized(x.ids, rows)
+		for i := range x.ids {
+			x.ids[i] = absent
+		}
+		return x.ids
+	}
+	ids, _ := x.lookUp(key, rows, false)
+	return ids
+}
+
+func (x *index) lookUp(key []*column.Vector, rows int, insert bool) (ids, fresh []int32) {
+	if len(key) == 1 && key[0].Dictionary != nil {
+		return x.lookUpCodes(key[0], rows, insert)
+	}
+	return x.lookUpHashes(key, x.hasher.Hash(key, rows), insert)
+}
+
+func (x *index) lookUpHashes(key []*column.Vector, hashes []uint64, insert bool) (ids, fresh []int32) {
+	x.ids, x.fresh = resized(x.ids, len(hashes)), resized(x.fresh, len(hashes))[:0]
+	if !x.collided {
+		before := x.len
+		x.probe(hashes, insert)
+		for leaf, store := range x.keys {
+			if len(x.fresh) > 0 {
+				store.append(key[leaf], x.fresh)
+			}
+			if !x.exact && len(x.fresh) < len(hashes) && !store.matches(key[leaf], x.ids) {
+				x.collided = true
+			}
+		}
+		if !x.collided {
+			return x.ids, x.fresh
+		}
+		x.truncate(before)
+		x.fresh = x.fresh[:0]
+	}
+	for row, hash := range hashes {
+		x.ids[row] = x.lookUpRow(key, row, hash, insert)
+	}
+	return x.ids, x.fresh
+}
+
+// probe gives each hash an id. Its first loop has no branch, so that the processor
+// overlaps the cache misses; it leaves the second only slots that are in cache.
+func (x *index) probe(hashes []uint64, insert bool) {
+	x.misses = resized(x.misses, len(hashes))
+	slots, ids, misses := x.slots.items, x.ids[:len(hashes)], x.misses
+	mask := uint64(len(slots) - 1)
+	missed := 0
+	for i, hash := range hashes {
+		s := &slots[hash&mask]
+		id := s.next - 1
+		ids[i], misses[missed] = id, int32(i)
+		differs := s.hash ^ hash | uint64(uint32(id)>>31)
+		missed += int((differs | -differs) >> 63)
+	}
+	fresh, next := x.fresh, int32(x.len)
+	for _, row := range misses[:missed] {
+		hash := hashes[row]
+		at := hash & mask
+		for slots[at].next != 0 && slots[at].hash != hash {
+			at = (at + 1) & mask
+		}
+		s := &slots[at]
+		if s.next == 0 && insert {
+			next++
+			*s = slot{hash, next}
+			fresh = append(fresh, row)
+		}
+		ids[row] = s.next - 1
+	}
+	x.fresh, x.len = fresh, int(next)
+}
+
+func (x *index) lookUpRow(key []*column.Vector, row int, hash uint64, insert bool) int32 {
+	slots := x.slots.items
+	mask := uint64(len(slots) - 1)
+	for at := hash & mask; ; {
+		switch s := &slots[at]; {
+		case s.next == 0:
+			if insert {
+				x.len++
+				*s = slot{hash, int32(x.len)}
+				x.fresh = append(x.fresh, int32(row))
+				for leaf, store := range x.keys {
+					store.append(key[leaf], x.fresh[len(x.fresh)-1:])
+				}
+			}
+			return s.next - 1
+		case s.hash != hash:
+			at = (at + 1) & mask
+		default:
+			x.gather(x.held.Vectors, []int32{s.next - 1})
+			if x.comparer.Rows(x.held.Vectors, 0, key, row) == 0 {
+				return s.next - 1
+			}
+			hash = scramble(hash + golden)
+			at = hash & mask
+		}
+	}
+}
+
+// gather makes the first vectors of out the keys with the given ids.
+func (x *index) gather(out []*column.Vector, ids []int32) {
+	for leaf, store := range x.keys {
+		store.gather(out[leaf], ids)
+	}
+}
+
+// codeIDs remembers the id of each entry of a dictionary that a row has used.
+type codeIDs struct {
+	dictionary *column.Dictionary
+	known      []int32
+	ids        []int32
+	rows       []int32 // the first row of each code that is new in this batch
+	entries    []int32
+	key        []*column.Vector
+}
+
+const (
+	unseenCode  = -2
+	pendingCode = -3
+)
+
+// lookUpCodes looks up each entry of a dictionary once, and then only translates codes.
+func (x *index) lookUpCodes(v *column.Vector, rows int, insert bool) (ids, fresh []int32) {
+	c := &x.codes
+	if c.dictionary != v.Dictionary {
+		c.dictionary, c.known = v.Dictionary, resized(c.known, v.Dictionary.Entries.Len())
+		for i := range c.known {
+			c.known[i] = unseenCode
+		}
+	}
+	c.ids = resized(c.ids, rows)
+	codes := v.Codes[:rows]
+	if translate(c.ids, codes, c.known) {
+		return c.ids, nil
+	}
+	c.rows, c.entries = c.rows[:0], c.entries[:0]
+	for row, code := range codes {
+		if c.known[code] == unseenCode {
+			c.known[code] = pendingCode
+			c.rows, c.entries = append(c.rows, int32(row)), append(c.entries, int32(code))
+		}
+	}
+	if len(c.rows) == 0 {
+		return c.ids, nil
+	}
+	if c.key == nil {
+		c.key = x.schema.NewBatch().Vectors
+	}
+	c.key[0].Gather(v.Dictionary.Entries, c.entries)
+	ids, fresh = x.lookUpHashes(c.key, x.hasher.Hash(c.key, len(c.entries)), insert)
+	for i, code := range c.entries {
+		c.known[code] = ids[i]
+	}
+	for i, entry := range fresh {
+		fresh[i] = c.rows[entry]
+	}
+	translate(c.ids, codes, c.known)
+	return c.ids, fresh
+}
+
+// translate sets ids[i] to known[codes[i]], and reports whether none of them is negative.
+func translate(ids []int32, codes []uint16, known []int32) bool {
+	var all int32
+	ids = ids[:len(codes)]
+	for i, code := range codes {
+		id := known[code]
+		ids[i] = id
+		all |= id
+	}
+	return all >= 0
+}

@@ -1,0 +1,358 @@
+package shuffle
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/gospark/gospark/memory"
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// Join pairs the rows of two inputs by key. It holds the right input and streams the left.
+// Each left row comes out, in order, with each of its matches in order; right rows that
+// matched nothing come last.
+type Join struct {
+	Key         Schema
+	Left, Right JoinSide
+}
+
+// JoinSide describes the values that follow the key in one input of a join.
+type JoinSide struct {
+	Values Schema
+	// Optional keeps the other side's rows that match none of this side's.
+	Optional bool
+	// Pointee is set for an optional side whose values are wanted. They come out as one
+	// leaf, a pointer to this type, which is nil where there is no match.
+	Pointee *column.Type
+}
+
+func (s JoinSide) output() Schema {
+	if s.Pointee != nil {
+		return Schema{column.PointerTo(s.Pointee)}
+	}
+	return s.Values
+}
+
+// The inputs of a join, in the order in which they are read.
+const (
+	rightInput = iota
+	leftInput
+)
+
+// unmatchedNumbers is added to the numbers of right rows, to put them after every left row.
+const unmatchedNumbers = 1 << 62
+
+// Run emits the key, the left values and the right values of each pair.
+func (j Join) Run(env Env, left, right Input, emit column.Emit) error {
+	op := &operator{
+		env: env, name: "join", key: j.Key,
+		inputs:    []Schema{rightInput: slices.Concat(j.Key, j.Right.Values), leftInput: slices.Concat(j.Key, j.Left.Values)},
+		output:    slices.Concat(j.Key, j.Left.output(), j.Right.output()),
+		oversized: j.loneKey,
+	}
+	op.start = func(keys *keyTable) table {
+		return &joinTable{lists: newLists(keys, j.Right.Values), pairs: j.newPairs(keys.numbered, keys.emit)}
+	}
+	return op.run([]Input{rightInput: right, leftInput: left}, emit)
+}
+
+// pairs puts the output of a join together.
+type pairs struct {
+	Join
+	emit     column.Emit
+	numbered bool
+	picked   *column.Batch // left rows
+	loaded   *column.Batch // right rows: the key, the values and a number
+	sides    [2]pointerColumn
+	out      column.Batch
+}
+
+// pointerColumn is the leaf of an optional side.
+type pointerColumn struct {
+	rows     *rowBuffer
+	pointers *column.Vector
+}
+
+func (j Join) newPairs(numbered bool, emit column.Emit) *pairs {
+	left := slices.Concat(j.Key, j.Left.Values)
+	if numbered {
+		left = left.numbered()
+	}
+	p := &pairs{Join: j, emit: emit, numbered: numbered, picked: left.NewBatch()}
+	p.loaded = slices.Concat(j.Key, j.Right.Values).numbered().NewBatch()
+	for i, side := range []JoinSide{leftInput: j.Left, rightInput: j.Right} {
+		if side.Pointee != nil {
+			p.sides[i] = pointerColumn{newRowBuffer(side.Pointee), column.NewVector(side.output()[0])}
+		}
+	}
+	return p
+}
+
+// append adds a side's leaves to out. Of the n rows, those that missing lists have no value,
+// and values has the others; with missing nil and values nil, none has.
+func (c pointerColumn) append(out, values []*column.Vector, n int, missing []int32) []*column.Vector {
+	if c.rows == nil {
+		return append(out, values...)
+	}
+	pointers := column.Resize[unsafe.Pointer](c.pointers, n)
+	clear(pointers)
+	if values != nil {
+		c.rows.reserve(n)
+		c.rows.store(values, 0, n-len(missing))
+		for i, next := 0, 0; i < n; i++ {
+			if len(missing) > 0 && int(missing[0]) == i {
+				missing = missing[1:]
+				continue
+			}
+			pointers[i] = c.rows.at(next)
+			next++
+		}
+	}
+	return append(out, c.pointers)
+}
+
+func (p *pairs) values(b *column.Batch, side JoinSide) []*column.Vector {
+	return b.Vectors[len(p.Key):][:len(side.Values)]
+}
+
+// emitMatched emits the rows of left with the values of right, which skips the rows in missing.
+func (p *pairs) emitMatched(left, right *column.Batch, missing []int32) error {
+	out := append(p.out.Vectors[:0], left.Vectors[:len(p.Key)]...)
+	out = p.sides[leftInput].append(out, p.values(left, p.Left), left.Rows, nil)
+	out = p.sides[rightInput].append(out, p.values(right, p.Right), left.Rows, missing)
+	if p.numbered {
+		out = append(out, left.Vectors[len(left.Vectors)-1])
+	}
+	p.out = column.Batch{Rows: left.Rows, Vectors: out, Origin: left.Origin}
+	return p.emit(&p.out)
+}
+
+// emitUnmatched emits right rows with no left value. If the output is numbered, they have the given numbers.
+func (p *pairs) emitUnmatched(right *column.Batch, number func(row int) int64) error {
+	out := append(p.out.Vectors[:0], right.Vectors[:len(p.Key)]...)
+	out = p.sides[leftInput].append(out, nil, right.Rows, nil)
+	out = p.sides[rightInput].append(out, p.values(right, p.Right), right.Rows, nil)
+	if p.numbered {
+		v := p.picked.Vectors[len(p.picked.Vectors)-1]
+		numbers := column.Resize[int64](v, right.Rows)
+		for row := range numbers {
+			numbers[row] = unmatchedNumbers + number(row)
+		}
+		out = append(out, v)
+	}
+	p.out = column.Batch{Rows: right.Rows, Vectors: out}
+	return p.emit(&p.out)
+}
+
+type joinTable struct {
+	*lists
+	pairs   *pairs
+	sealed  bool
+	matched []bool // by key, if unmatched right rows are wanted
+
+	rows    []int32
+	missing []int32
+	partner []memory.Address
+}
+
+func (t *joinTable) heaviest() int32 { return indexOfMax(t.ends.items) }
+
+func (t *joinTable) dump(write func(input int, b *column.Batch) error) error {
+	return t.lists.dump(func(b *column.Batch) error { return write(rightInput, b) })
+}
+
+func (t *joinTable) seal() {
+	if t.sealed {
+		return
+	}
+	t.lists.seal()
+	if t.sealed = true; t.pairs.Left.Optional {
+		t.matched = make([]bool, t.len)
+	}
+}
+
+func (t *joinTable) add(input int, b *column.Batch) error {
+	if input == rightInput {
+		return t.lists.add(b)
+	}
+	t.seal()
+	ids := t.find(b.Vectors[:len(t.schema)], b.Rows)
+	if t.matched != nil {
+		for _, id := range ids {
+			if id != absent {
+				t.matched[id] = true
+			}
+		}
+	}
+	if t.records.len == t.len {
+		return t.probeUnique(b, ids)
+	}
+	for row, id := range ids {
+		if id == absent {
+			if t.pairs.Right.Optional {
+				t.missing, t.rows = append(t.missing, int32(len(t.rows))), append(t.rows, int32(row))
+			}
+			continue
+		}
+		start, end := span(t.ends.items, int(id))
+		for _, address := range t.grouped.items[start:end] {
+			if len(t.rows) >= column.BatchRows {
+				if err := t.flush(b, false); err != nil {
+					return err
+				}
+			}
+			t.rows, t.partner = append(t.rows, int32(row)), append(t.partner, address)
+		}
+	}
+	return t.flush(b, false)
+}
+
+// probeUnique pairs left rows with a right side that has each key once.
+func (t *joinTable) probeUnique(b *column.Batch, ids []int32) error {
+	rows, partner, found := resized(t.rows, len(ids)), resized(t.partner, len(ids)), 0
+	for row, id := range ids {
+		rows[found] = int32(row)
+		found += int(uint32(^id) >> 31)
+	}
+	for i, row := range rows[:found] {
+		partner[i] = t.grouped.items[ids[row]]
+	}
+	t.rows, t.partner = rows[:found], partner[:found]
+	if t.pairs.Right.Optional {
+		for row, id := range ids {
+			if id == absent {
+				t.missing = append(t.missing, int32(row))
+			}
+		}
+	}
+	return t.flush(b, found+len(t.missing) == b.Rows)
+}
+
+// flush emits the pairs found so far. If whole is set, their left rows are just those of b.
+func (t *joinTable) flush(b *column.Batch, whole bool) error {
+	p := t.pairs
+	if !whole {
+		if len(t.rows) == 0 {
+			return nil
+		}
+		p.picked.Gather(b, t.rows)
+		b = p.picked
+	}
+	t.records.load(p.values(p.loaded, p.Right), t.partner)
+	err := p.emitMatched(b, p.loaded, t.missing)
+	t.rows, t.partner, t.missing = t.rows[:0], t.partner[:0], t.missing[:0]
+	if err != nil {
+		return err
+	}
+	return t.account.env.stopped()
+}
+
+func (t *joinTable) finish() error {
+	t.seal()
+	p := t.pairs
+	flush := func() error {
+		t.fillKeys(p.loaded, t.rows, false)
+		t.records.load(p.values(p.loaded, p.Right), t.partner)
+		err := p.emitUnmatched(p.loaded, func(row int) int64 { return t.numbers.items[t.rows[row]] })
+		t.rows, t.partner = t.rows[:0], t.partner[:0]
+		return err
+	}
+	for id, matched := range t.matched {
+		if matched {
+			continue
+		}
+		for _, address := range t.between(id, id+1) {
+			t.rows, t.partner = append(t.rows, int32(id)), append(t.partner, address)
+			if len(t.rows) == column.BatchRows {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	if len(t.rows) == 0 {
+		return nil
+	}
+	return flush()
+}
+
+// loneKey joins the rows of one key whose right side does not fit, by reading it again for each left row.
+func (j Join) loneKey(inputs []Input, emit column.Emit) error {
+	p := j.newPairs(true, emit)
+	var repeated []int32
+	matched := false
+	err := inputs[leftInput](func(left *column.Batch) error {
+		for row := range int32(left.Rows) {
+			matched = true
+			err := inputs[rightInput](func(right *column.Batch) error {
+				repeated = resized(repeated, right.Rows)
+				for i := range repeated {
+					repeated[i] = row
+				}
+				p.picked.Gather(left, repeated)
+				return p.emitMatched(p.picked, right, nil)
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil || matched || !j.Left.Optional {
+		return err
+	}
+	first := int64(-1)
+	return inputs[rightInput](func(right *column.Batch) error {
+		if first < 0 {
+			first = rowNumbers(right)[0]
+		}
+		return p.emitUnmatched(right, func(int) int64 { return first })
+	})
+}
+
+// Filter emits, in order, the rows of left whose key is among those of right or, if
+// exclude is set, is not. The rows of left are the key and the values; those of right are the key.
+func Filter(env Env, key, values Schema, exclude bool, left, right Input, emit column.Emit) error {
+	row := slices.Concat(key, values)
+	op := &operator{env: env, name: "key set", key: key, inputs: []Schema{rightInput: key, leftInput: row}, output: row}
+	op.start = func(keys *keyTable) table {
+		return &filterTable{keyTable: keys, exclude: exclude, out: keys.newOutput(row)}
+	}
+	return op.run([]Input{rightInput: right, leftInput: left}, emit)
+}
+
+type filterTable struct {
+	*keyTable
+	exclude bool
+	out     *column.Batch
+	rows    []int32
+}
+
+func (t *filterTable) heaviest() int32 { return 0 }
+func (t *filterTable) finish() error   { return nil }
+
+func (t *filterTable) add(input int, b *column.Batch) error {
+	if input == rightInput {
+		_, _, err := t.admit(b, func(int) bool { return true })
+		return err
+	}
+	t.rows = t.rows[:0]
+	for row, id := range t.find(b.Vectors[:len(t.schema)], b.Rows) {
+		if (id == absent) == t.exclude {
+			t.rows = append(t.rows, int32(row))
+		}
+	}
+	if len(t.rows) == 0 {
+		return nil
+	}
+	t.out.Gather(b, t.rows)
+	return t.emit(t.out)
+}
+
+func (t *filterTable) dump(write func(input int, b *column.Batch) error) error {
+	out := t.schema.numbered().NewBatch()
+	return t.eachRange(func(ids []int32) error {
+		t.fillKeys(out, ids, true)
+		return write(rightInput, out)
+	})
+}

@@ -1,0 +1,281 @@
+package shuffle
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
+)
+
+// Reduction folds one leaf with a recognised reducer. Sum takes numbers only. Min and Max
+// follow the natural order, but a NaN wins as it does in Go. Nil pointers are left out if skipNil is set.
+func Reduction(op function.Reduce, t *column.Type, skipNil bool) Accumulator {
+	leaf := Schema{t}
+	return Accumulator{In: leaf, State: leaf, Result: leaf, start: func(a *account, _ bool) accumulator {
+		switch t.Kind {
+		case column.Int8:
+			return &numbers[int8]{account: a, op: op}
+		case column.Int16:
+			return &numbers[int16]{account: a, op: op}
+		case column.Int32:
+			return &numbers[int32]{account: a, op: op}
+		case column.Int64:
+			return &numbers[int64]{account: a, op: op}
+		case column.Uint8:
+			return &numbers[uint8]{account: a, op: op}
+		case column.Uint16:
+			return &numbers[uint16]{account: a, op: op}
+		case column.Uint32:
+			return &numbers[uint32]{account: a, op: op}
+		case column.Uint64:
+			return &numbers[uint64]{account: a, op: op}
+		case column.Float32:
+			return &numbers[float32]{account: a, op: op}
+		case column.Float64:
+			return &numbers[float64]{account: a, op: op}
+		default:
+			return &chosen{heapStore: newHeapStore(a, t), op: op, skipNil: skipNil && t.Kind == column.Pointer}
+		}
+	}}
+}
+
+type number interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
+}
+
+// numbers runs a recognised reducer as acc[g] += v.
+type numbers[T number] struct {
+	account *account
+	op      function.Reduce
+	values  array[T]
+}
+
+func (s *numbers[T]) reserve(n int, _ []*column.Vector) bool { return s.values.reserve(s.account, n) }
+func (s *numbers[T]) reset()                                 { s.values.items = s.values.items[:0] }
+
+func (s *numbers[T]) state(out []*column.Vector, from, to int) {
+	column.Wrap(out[0], s.values.items[from:to])
+}
+
+func (s *numbers[T]) add(ids, fresh []int32, b *column.Batch, _ bool) error {
+	in := column.Values[T](b.Vectors[0])[:len(ids)]
+	// A new key starts from a value that its first row leaves equal to that row, so no row is skipped.
+	var zero T
+	for i, started := 0, s.values.extend(len(fresh)); i < len(started); i++ {
+		if started[i] = in[fresh[i]]; s.op == function.Sum {
+			started[i] = -zero // for floats, only -0 + x is always x
+		}
+	}
+	acc := s.values.items
+	switch s.op {
+	case function.Sum:
+		for i, id := range ids {
+			acc[id] += in[i]
+		}
+	case function.Min:
+		for i, id := range ids {
+			acc[id] = min(acc[id], in[i])
+		}
+	case function.Max:
+		for i, id := range ids {
+			acc[id] = max(acc[id], in[i])
+		}
+	case function.Last:
+		for i, id := range ids {
+			acc[id] = in[i]
+		}
+	}
+	return nil
+}
+
+// chosen keeps the least, greatest, first or last value of any type.
+type chosen struct {
+	*heapStore
+	op      function.Reduce
+	skipNil bool
+}
+
+func (s *chosen) reserve(n int, _ []*column.Vector) bool   { return s.heapStore.reserve(n) }
+func (s *chosen) reset()                                   { s.truncate(0) }
+func (s *chosen) state(out []*column.Vector, from, to int) { out[0].View(s.all, from, to) }
+
+func (s *chosen) add(ids, fresh []int32, b *column.Batch, _ bool) error {
+	v := b.Vectors[0]
+	s.append(v, fresh)
+	if s.op == function.First && !s.skipNil {
+		return nil
+	}
+	for i, id := range ids {
+		if held, offered := s.all.At(int(id)), v.At(i); s.prefers(offered, held) {
+			column.Move(v.Type, held, offered, 1)
+			s.copier.Own(v.Type.Go, held, 1)
+		}
+	}
+	s.replaced()
+	return nil
+}
+
+func (s *chosen) prefers(offered, held unsafe.Pointer) bool {
+	t := s.all.Type
+	if s.skipNil {
+		if offered, held = *(*unsafe.Pointer)(offered), *(*unsafe.Pointer)(held); offered == nil || held == nil {
+			return offered != nil
+		}
+		t = t.Elem
+	}
+	switch s.op {
+	case function.Min:
+		return s.Values(t, offered, held) < 0
+	case function.Max:
+		return s.Values(t, offered, held) > 0
+	default:
+		return s.op == function.Last
+	}
+}
+
+// Folder is a user's way to fold the values of a key, for one task.
+type Folder struct {
+	In, State *column.Type
+	// A key starts from a copy of Zero, which is addressable, if that is valid. Otherwise
+	// it starts from its first value, passed through Create if that is set.
+	Zero   reflect.Value
+	Create function.Runner
+	Add    function.Runner
+	// Mutates is true if Create or Add may write through the value that it is given.
+	Mutates bool
+}
+
+// Accumulator returns the accumulator that calls f's functions.
+func (f Folder) Accumulator() Accumulator {
+	state := SchemaOf(f.State)
+	return Accumulator{In: SchemaOf(f.In), State: state, Result: state, start: func(a *account, _ bool) accumulator {
+		s := &folded{Folder: f, picked: SchemaOf(f.In).NewBatch(), owned: SchemaOf(f.In).NewBatch()}
+		for _, t := range state {
+			s.stores = append(s.stores, newHeapStore(a, t))
+		}
+		if f.Zero.IsValid() {
+			s.zero = state.NewBatch()
+			s.zero.Load(f.State, f.Zero.Addr().UnsafePointer(), 1)
+		}
+		s.owns = borrows(f.In) && (f.Mutates || borrows(f.State))
+		return s
+	}}
+}
+
+// borrows reports whether a value of type t can point into a batch.
+func borrows(t *column.Type) bool {
+	for _, leaf := range t.Leaves {
+		if !leaf.Type.Flat && leaf.Type.Kind != column.Time {
+			return true
+		}
+	}
+	return false
+}
+
+type folded struct {
+	Folder
+	stores []*heapStore
+	zero   *column.Batch
+	// owns is set if the functions must be given copies of the rows.
+	owns          bool
+	copier        column.Copier
+	picked, owned *column.Batch
+	acc           column.Batch
+	rows          []int32
+}
+
+func (s *folded) reserve(n int, _ []*column.Vector) bool {
+	for _, store := range s.stores {
+		if !store.reserve(n) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *folded) reset() {
+	for _, store := range s.stores {
+		store.truncate(0)
+	}
+}
+
+func (s *folded) state(out []*column.Vector, from, to int) {
+	for leaf, store := range s.stores {
+		out[leaf].View(store.all, from, to)
+	}
+}
+
+func (s *folded) append(b *column.Batch, rows []int32) {
+	for leaf, store := range s.stores {
+		store.append(b.Vectors[leaf], rows)
+	}
+}
+
+func (s *folded) add(ids, fresh []int32, in *column.Batch, saved bool) error {
+	if saved {
+		s.append(in, fresh)
+		return nil
+	}
+	if s.owns && (s.Mutates || s.zero != nil || len(fresh) < len(ids)) {
+		in = s.own(in)
+	}
+	if err := s.start(fresh, in); err != nil {
+		return err
+	}
+	if s.zero == nil {
+		s.rows = append(s.rows[:0], ids...)
+		for _, row := range fresh {
+			s.rows[row] = absent
+		}
+		ids = s.rows
+	}
+	s.acc.Vectors = s.acc.Vectors[:0]
+	for _, store := range s.stores {
+		s.acc.Rows, s.acc.Vectors = store.all.Len(), append(s.acc.Vectors, store.all)
+	}
+	if err := s.Add.Fold(&s.acc, ids, in); err != nil {
+		return err
+	}
+	for _, store := range s.stores {
+		if borrows(store.all.Type) {
+			store.pinned += s.copier.Allocated
+			s.copier.Allocated = 0
+		}
+		store.replaced()
+	}
+	return nil
+}
+
+// own returns a deep copy of a batch.
+func (s *folded) own(b *column.Batch) *column.Batch {
+	s.owned.Resize(0)
+	for leaf, v := range s.owned.Vectors {
+		v.Append(b.Vectors[leaf], nil)
+		s.copier.Own(v.Type.Go, v.Data(), b.Rows)
+	}
+	s.owned.Rows, s.owned.Origin = b.Rows, b.Origin
+	return s.owned
+}
+
+// start gives the new keys their first states.
+func (s *folded) start(fresh []int32, in *column.Batch) error {
+	switch {
+	case len(fresh) == 0:
+	case s.zero != nil:
+		s.rows = resized(s.rows, len(fresh))
+		clear(s.rows)
+		s.append(s.zero, s.rows)
+	case s.Create != nil:
+		s.picked.Gather(in, fresh)
+		created, err := s.Create.Map(s.picked)
+		if err != nil {
+			return err
+		}
+		s.rows = sequence(s.rows, 0, len(fresh))
+		s.append(created, s.rows)
+	default:
+		s.append(in, fresh)
+	}
+	return nil
+}

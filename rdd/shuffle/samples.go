@@ -1,0 +1,261 @@
+package shuffle
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// Rank returns the index, among n sorted values, of quantile q: that of rank ceil(q*n).
+func Rank(q float64, n int) int {
+	// The product may land just above a whole number, as 0.07*100 does.
+	return min(max(int(math.Ceil(q*float64(n)*(1-1e-15))), 1), n) - 1
+}
+
+// Quantiles folds a leaf of numbers, or of pointers to numbers, into a slice with the exact value of
+// each of qs. Nil pointers are left out, and a key with nothing else gets an empty slice.
+func Quantiles(t *column.Type, qs []float64) Accumulator {
+	number := t
+	if t.Kind == column.Pointer {
+		number = t.Elem
+	}
+	return Accumulator{
+		In: Schema{t}, State: Schema{column.TypeFor[[]uint64]()}, Result: Schema{column.SliceOf(number)},
+		start: func(a *account, lone bool) accumulator {
+			s := &samples{account: a, number: number, qs: qs}
+			if lone {
+				return &sortedSamples{samples: s}
+			}
+			return s
+		},
+	}
+}
+
+// samples keeps every value of every key, as words. Its state is a key's words.
+type samples struct {
+	account        *account
+	number         *column.Type
+	qs             []float64
+	words, grouped array[uint64]
+	ids            array[int32] // of each word
+	ends           array[int32] // by key: counts of words, and once sealed their ends in grouped
+	sealed         bool
+
+	ranks   []int
+	results []uint64
+}
+
+func (s *samples) reserve(keys int, in []*column.Vector) bool {
+	a, n := s.account, len(s.words.items)+in[0].Len()
+	if in[0].Type.Kind == column.Slice {
+		for _, run := range column.Values[[]uint64](in[0]) {
+			n += len(run) - 1
+		}
+	}
+	return n < math.MaxInt32 && s.ends.reserve(a, keys) && s.words.reserve(a, n) && s.ids.reserve(a, n) && s.grouped.reserve(a, n)
+}
+
+func (s *samples) reset() {
+	s.words.items, s.ids.items, s.ends.items, s.sealed = s.words.items[:0], s.ids.items[:0], s.ends.items[:0], false
+}
+
+func (s *samples) add(ids, fresh []int32, b *column.Batch, _ bool) error {
+	clear(s.ends.extend(len(fresh)))
+	before, counts := len(s.words.items), s.ends.items
+	switch v := b.Vectors[0]; v.Type.Kind {
+	case column.Slice:
+		for i, run := range column.Values[[]uint64](v)[:len(ids)] {
+			s.words.items = append(s.words.items, run...)
+			for j, owners := 0, s.ids.extend(len(run)); j < len(owners); j++ {
+				owners[j] = ids[i]
+			}
+			counts[ids[i]] += int32(len(run))
+		}
+	case column.Pointer:
+		for i, p := range column.Values[unsafe.Pointer](v)[:len(ids)] {
+			if p != nil {
+				s.words.items, s.ids.items = append(s.words.items, wordAt(s.number.Kind, p)), append(s.ids.items, ids[i])
+				counts[ids[i]]++
+			}
+		}
+	default:
+		loadWords(s.words.extend(len(ids)), v)
+		s.ids.items = append(s.ids.items, ids...)
+		for _, id := range ids {
+			counts[id]++
+		}
+	}
+	s.account.content += 8 * int64(len(s.words.items)-before)
+	return nil
+}
+
+func (s *samples) heaviest() int32 { return indexOfMax(s.ends.items) }
+
+func indexOfMax(counts []int32) int32 {
+	if len(counts) == 0 {
+		return 0
+	}
+	return int32(slices.Index(counts, slices.Max(counts)))
+}
+
+// groupByID orders values stably by their ids. ends comes in as each id's count.
+func groupByID[T any](grouped, values []T, ids, ends []int32) {
+	startsFromCounts(ends)
+	for i, id := range ids {
+		grouped[ends[id]] = values[i]
+		ends[id]++
+	}
+}
+
+// span returns where the values of an id lie after groupByID.
+func span(ends []int32, id int) (start, end int) {
+	if id > 0 {
+		start = int(ends[id-1])
+	}
+	return start, int(ends[id])
+}
+
+func (s *samples) of(id int) []uint64 {
+	grouped := s.grouped.items[:len(s.words.items)]
+	if !s.sealed {
+		groupByID(grouped, s.words.items, s.ids.items, s.ends.items)
+		s.sealed = true
+	}
+	start, end := span(s.ends.items, id)
+	return grouped[start:end:end]
+}
+
+func (s *samples) state(out []*column.Vector, from, to int) {
+	runs := column.Resize[[]uint64](out[0], to-from)
+	for i := range runs {
+		runs[i] = s.of(from + i)
+	}
+}
+
+// sortedRanks returns the indexes that the quantiles have among n values, in order.
+func (s *samples) sortedRanks(n int) []int {
+	s.ranks = s.ranks[:0]
+	for _, q := range s.qs {
+		s.ranks = append(s.ranks, Rank(q, n))
+	}
+	slices.Sort(s.ranks)
+	return s.ranks
+}
+
+// setResult makes row i of out the quantiles of n values, given the word of each index.
+func (s *samples) setResult(out *column.Vector, i, n int, word func(index int) uint64) {
+	if i == 0 {
+		s.results = resized(s.results, out.Len()*len(s.qs)+1)
+	}
+	first := unsafe.Pointer(&s.results[i*len(s.qs)])
+	qs := s.qs[:min(n, 1)*len(s.qs)]
+	for j, q := range qs {
+		setWord(s.number, unsafe.Add(first, uintptr(j)*s.number.Size), word(Rank(q, n)))
+	}
+	*(*[]byte)(out.At(i)) = unsafe.Slice((*byte)(first), len(qs))
+}
+
+func (s *samples) result(out []*column.Vector, from, to int) error {
+	out[0].Resize(to - from)
+	for i := range to - from {
+		words := s.of(from + i)
+		if len(words) > 1 {
+			selectRanks(words, 0, s.sortedRanks(len(words)), 2*bits.Len(uint(len(words))))
+		}
+		s.setResult(out[0], i, len(words), func(index int) uint64 { return words[index] })
+	}
+	return nil
+}
+
+// selectRanks moves to each of the sorted indexes the word that a sort would put there.
+// words starts at index offset. After too many poor pivots it sorts.
+func selectRanks(words []uint64, offset int, ranks []int, pivots int) {
+	for ; len(ranks) > 0; pivots-- {
+		n := len(words)
+		if n <= 12 || pivots == 0 {
+			slices.Sort(words)
+			return
+		}
+		a, b, c := words[n/4], words[n/2], words[n-n/4]
+		pivot := max(min(a, b), min(max(a, b), c))
+		less := partitionBelow(words, pivot)
+		left, _ := slices.BinarySearch(ranks, offset+less)
+		selectRanks(words[:less], offset, ranks[:left], pivots-1)
+		// Few words below the pivot may mean many equal to it, which are then in place.
+		if less < n/8 && left < len(ranks) {
+			if pivot == math.MaxUint64 {
+				return
+			}
+			less += partitionBelow(words[less:], pivot+1)
+			left, _ = slices.BinarySearch(ranks, offset+less)
+		}
+		words, offset, ranks = words[less:], offset+less, ranks[left:]
+	}
+}
+
+// partitionBelow moves the words below a bound to the front, with no branch, and counts them.
+func partitionBelow(words []uint64, bound uint64) int {
+	var n uint64
+	for i, w := range words {
+		words[i], words[n] = words[n], w
+		_, below := bits.Sub64(w, bound, 0)
+		n += below
+	}
+	return int(n)
+}
+
+// sortedSamples finds the quantiles of one key whose values do not fit in memory, by sorting them on disk.
+type sortedSamples struct {
+	*samples
+	values *file
+	count  int
+}
+
+func (s *sortedSamples) reserve(keys int, in []*column.Vector) bool {
+	a := s.account
+	forced, overdraft := a.forced, a.overdraft
+	a.forced = true
+	ok := s.samples.reserve(keys, in)
+	a.forced, a.limit = forced, a.limit+a.overdraft-overdraft
+	return ok
+}
+
+func (s *sortedSamples) add(ids, fresh []int32, b *column.Batch, saved bool) error {
+	schema := Schema{column.TypeFor[uint64]()}
+	if s.values == nil {
+		s.values = newFile(s.account.env, schema.Type())
+	}
+	if err := s.samples.add(ids, fresh, b, saved); err != nil {
+		return err
+	}
+	words := schema.NewBatch()
+	words.Rows = len(s.words.items)
+	column.Wrap(words.Vectors[0], s.words.items)
+	s.count += words.Rows
+	err := s.values.addAll(words)
+	s.words.free(s.account)
+	s.ids.free(s.account)
+	s.grouped.free(s.account)
+	return err
+}
+
+func (s *sortedSamples) result(out []*column.Vector, _, _ int) error {
+	defer s.values.remove()
+	if err := s.values.finish(); err != nil {
+		return err
+	}
+	found, ranks, seen := map[int]uint64{}, s.sortedRanks(s.count), 0
+	err := Sort(s.account.env, SchemaOf(s.values.record), SortKey{{}}, s.values.scan, func(b *column.Batch) error {
+		for ; len(ranks) > 0 && ranks[0] < seen+b.Rows; ranks = ranks[1:] {
+			found[ranks[0]] = column.Values[uint64](b.Vectors[0])[ranks[0]-seen]
+		}
+		seen += b.Rows
+		return nil
+	})
+	out[0].Resize(1)
+	s.setResult(out[0], 0, s.count, func(index int) uint64 { return found[index] })
+	return err
+}
