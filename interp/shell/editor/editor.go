@@ -9,6 +9,7 @@
 package editor
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -87,21 +88,27 @@ func (e *Editor) Close() error {
 // Remember adds an entry to the history that Up and Ctrl-R go through.
 func (e *Editor) Remember(entry string) { e.buffer.remember(entry) }
 
-// Read lets the user edit an entry that starts as draft. It returns
-// ErrInterrupt for Ctrl-C, and io.EOF for Ctrl-D on an empty entry.
-func (e *Editor) Read(draft string) (string, error) {
+// Ask reads the answer to a question, which is shown in place of the prompt.
+func (e *Editor) Ask(ctx context.Context, question string) (string, error) {
+	defer func(config Config) { e.config = config }(e.config)
+	e.config.Prompt, e.config.Finished = question, func(string) bool { return true }
+	return e.Read(ctx)
+}
+
+// Read lets the user edit an entry. It returns ErrInterrupt for Ctrl-C, and
+// io.EOF for Ctrl-D on an empty entry, a lost terminal or the end of ctx.
+func (e *Editor) Read(ctx context.Context) (string, error) {
 	if err := e.takeTerminal(); err != nil {
 		return "", err
 	}
 	defer e.releaseTerminal()
 	e.buffer.begin()
 	defer e.buffer.finish()
-	e.buffer.insert(draft)
 	e.menu, e.hint, e.search = nil, "", nil
 	e.draw()
 
 	for {
-		k, pasted, err := e.keyboard.next()
+		k, pasted, err := e.keyboard.next(ctx)
 		switch {
 		case err != nil, k == ctrl&'D' && len(e.buffer.runes) == 0:
 			e.leave("")
@@ -138,18 +145,17 @@ func (e *Editor) takeTerminal() (err error) {
 	}
 	e.keyboard.takeTypeahead()
 	// Drawing clears the cursor's row. A row of spaces wraps only if output was left on it, which so survives.
-	fmt.Fprint(e.config.Out, strings.Repeat(" ", e.config.Screen().Width), "\r\x1b[K", PasteOn)
+	fmt.Fprint(e.config.Out, strings.Repeat(" ", e.config.Screen().Width), "\r\x1b[K", bracketPastes)
 	return nil
 }
 
-// PasteOn and PasteOff switch the terminal's bracketing of pasted text.
 const (
-	PasteOn  = "\x1b[?2004h"
-	PasteOff = "\x1b[?2004l"
+	bracketPastes   = "\x1b[?2004h"
+	unbracketPastes = "\x1b[?2004l"
 )
 
 func (e *Editor) releaseTerminal() {
-	fmt.Fprint(e.config.Out, PasteOff)
+	fmt.Fprint(e.config.Out, unbracketPastes)
 	if e.cooked != nil {
 		_ = term.Restore(int(e.config.In.Fd()), e.cooked) // fails only if the terminal is gone
 	}

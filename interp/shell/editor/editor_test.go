@@ -59,7 +59,7 @@ func newUser(t *testing.T, history ...string) *user {
 	}
 	go func() {
 		for {
-			entry, err := e.Read("")
+			entry, err := e.Read(t.Context())
 			if errors.Is(err, ErrInterrupt) {
 				entry = interrupted
 			} else if err != nil {
@@ -197,8 +197,8 @@ func TestOutputWithoutANewlineSurvivesThePrompt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	go func() { _, _ = e.Read("draft") }()
-	terminal.Await("partial\n> draft‸")
+	go func() { _, _ = e.Read(t.Context()) }()
+	terminal.Await("partial\n> ‸")
 }
 
 func TestResizeRedraws(t *testing.T) {

@@ -2,6 +2,7 @@ package editor
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -152,7 +153,7 @@ type keyboard struct {
 	reading  chan []byte // the read in flight, if any; it delivers nil at the end of input
 }
 
-func (kb *keyboard) next() (k key, pasted string, err error) {
+func (kb *keyboard) next(ctx context.Context) (k key, pasted string, err error) {
 	for {
 		k, pasted, size := decode(kb.pending)
 		if size > 0 {
@@ -168,6 +169,8 @@ func (kb *keyboard) next() (k key, pasted string, err error) {
 			go func(done chan<- []byte) { done <- kb.read() }(kb.reading)
 		}
 		select {
+		case <-ctx.Done():
+			return keyNone, "", io.EOF
 		case <-kb.resized:
 			return keyResize, "", nil
 		case input := <-kb.reading:
