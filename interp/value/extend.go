@@ -1,0 +1,163 @@
+package value
+
+import (
+	"go/types"
+	"reflect"
+	"unsafe"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/gospark/gospark/interp/value/native"
+)
+
+// Extend takes note that the methods of some types have changed. It reports whether any
+// dynamic type is now outdated, in which case the caller passes its variables to Upgrade.
+func (u *Universe) Extend(changed []*types.Named) (outdated bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	inUse := map[*types.Named]bool{}
+	for _, named := range changed {
+		if named.TypeParams() != nil || u.stable.made.At(named) != nil {
+			inUse[named], u.extended[named] = true, true
+		}
+	}
+	if len(inUse) == 0 {
+		return false
+	}
+	retire := func(t types.Type, rt any) {
+		if u.reachesAny(t, inUse) {
+			u.retired.Store(native.Word(rt.(reflect.Type)), t)
+			u.dynamic.made.Delete(t)
+			outdated = true
+		}
+	}
+	u.dynamic.made.Iterate(retire)
+	u.stable.made.Iterate(retire)
+	u.described = typeutil.Map{}
+	u.generation.Add(1)
+	return outdated
+}
+
+// Current returns v under the present dynamic form of its type.
+func (u *Universe) Current(v any) any {
+	if u.generation.Load() == 0 {
+		return v
+	}
+	if t, ok := u.retired.Load(wordOf(v)); ok {
+		(*Iface)(unsafe.Pointer(&v)).Tab = native.Word(u.Dynamic(t.(types.Type)))
+	}
+	return v
+}
+
+// Upgrade gives the present dynamic types to every interface that the variables lead to.
+func (u *Universe) Upgrade(variables []reflect.Value) {
+	walk := upgrader{u, map[visit]bool{}, map[reflect.Type]bool{}}
+	for _, v := range variables {
+		walk.upgrade(v)
+	}
+}
+
+type upgrader struct {
+	*Universe
+	seen     map[visit]bool
+	relevant map[reflect.Type]bool
+}
+
+type visit struct {
+	address unsafe.Pointer
+	typ     reflect.Type
+	length  int
+}
+
+func (w upgrader) first(v reflect.Value, length int) bool {
+	key := visit{v.UnsafePointer(), v.Type(), length}
+	seen := w.seen[key]
+	w.seen[key] = true
+	return !seen && key.address != nil
+}
+
+// mayHoldInterface keeps the walk out of plain data, which may be large.
+func (w upgrader) mayHoldInterface(t reflect.Type) (found bool) {
+	if known, ok := w.relevant[t]; ok {
+		return known
+	}
+	w.relevant[t] = true // if it leads back to itself
+	switch t.Kind() {
+	case reflect.Interface, reflect.Func:
+		found = t != reflect.TypeFor[Handle]().Field(0).Type
+	case reflect.Struct:
+		for field := range t.Fields() {
+			found = found || w.mayHoldInterface(field.Type)
+		}
+	case reflect.Map:
+		found = w.mayHoldInterface(t.Key()) || w.mayHoldInterface(t.Elem())
+	case reflect.Array, reflect.Slice, reflect.Pointer:
+		found = w.mayHoldInterface(t.Elem())
+	}
+	w.relevant[t] = found
+	return found
+}
+
+// upgrade works on an addressable value, and reports whether it changed the value itself.
+func (w upgrader) upgrade(v reflect.Value) (changed bool) {
+	if !w.mayHoldInterface(v.Type()) {
+		return false
+	}
+	v = reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem() // also if it is an unexported field
+	switch v.Kind() {
+	case reflect.Interface:
+		if v.IsNil() {
+			return false
+		}
+		held := Addressable(reflect.ValueOf(w.Current(v.Interface())))
+		if changed = w.upgrade(held) || held.Type() != v.Elem().Type(); changed {
+			*(*Iface)(v.Addr().UnsafePointer()) = interfaceType(v.Type()).From(held.Interface())
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			changed = w.upgrade(v.Field(i)) || changed
+		}
+	case reflect.Array:
+		for i := range v.Len() {
+			changed = w.upgrade(v.Index(i)) || changed
+		}
+	case reflect.Slice:
+		if w.first(v, v.Len()) {
+			for i := range v.Len() {
+				w.upgrade(v.Index(i))
+			}
+		}
+	case reflect.Pointer:
+		if w.first(v, 0) {
+			w.upgrade(v.Elem())
+		}
+	case reflect.Map:
+		if w.first(v, 0) {
+			w.upgradeMap(v)
+		}
+	case reflect.Func:
+		if closure := ClosureOf(v); closure != nil {
+			for _, binding := range closure.Bindings {
+				w.upgrade(binding)
+			}
+		}
+	}
+	return changed
+}
+
+func (w upgrader) upgradeMap(m reflect.Value) {
+	for _, oldKey := range m.MapKeys() {
+		found := m.MapIndex(oldKey)
+		if !found.IsValid() { // a NaN
+			continue
+		}
+		key, elem := Addressable(oldKey), Addressable(found)
+		keyChanged := w.upgrade(key)
+		if keyChanged {
+			m.SetMapIndex(oldKey, reflect.Value{})
+		}
+		if w.upgrade(elem) || keyChanged {
+			m.SetMapIndex(key, elem)
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package value
+
+import (
+	"go/constant"
+	"go/types"
+	"reflect"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gospark/gospark/interp/check"
+	"github.com/gospark/gospark/interp/stdlib"
+	"github.com/gospark/gospark/interp/value/native"
+	"github.com/gospark/gospark/rdd/logtext"
+)
+
+// Closure is what a func value stands for.
+type Closure struct {
+	// Fn has no blocks if it belongs to the library or the API.
+	Fn *ssa.Function
+	// Bindings has an addressable value for each of Fn.FreeVars: a pointer to a
+	// captured variable, or the receiver of a method value.
+	Bindings []reflect.Value
+}
+
+// ClosureOf returns what the func value v stands for, or nil if v is nil or the library made it.
+func ClosureOf(v reflect.Value) *Closure { return ClosureAt(native.FuncOf(v)) }
+
+// ClosureAt is ClosureOf for a func value as it lies in memory.
+func ClosureAt(f native.Func) *Closure {
+	closure, _ := native.LabelOf(f).(*Closure)
+	return closure
+}
+
+// Func returns a func value that runs fn in the interpreter, or calls it if it is the library's.
+func (u *Universe) Func(fn *ssa.Function, bindings []reflect.Value) reflect.Value {
+	closure, signature := &Closure{fn, bindings}, u.Signature(fn)
+	if IsLibrary(fn) {
+		return native.FuncAs(native.Label(native.FuncOf(u.Library(fn)), closure), signature)
+	}
+	return native.FuncAs(native.Label(u.interpreter.Func(closure, signature), closure), signature)
+}
+
+// Signature returns the run-time type of fn, with its receiver as the first parameter.
+func (u *Universe) Signature(fn *ssa.Function) reflect.Type {
+	signature := fn.Signature
+	if receiver := signature.Recv(); receiver != nil || signature.TypeParams() != nil {
+		var params []*types.Var
+		if receiver != nil {
+			params = append(params, receiver)
+		}
+		for param := range signature.Params().Variables() {
+			params = append(params, param)
+		}
+		signature = types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), signature.Results(), signature.Variadic())
+	}
+	return u.Erase(signature)
+}
+
+// PackageOf returns the import path of the package that declares fn. Closures and wrappers have that of their source.
+func PackageOf(fn *ssa.Function) string {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	if obj := fn.Object(); obj != nil && obj.Pkg() != nil {
+		return obj.Pkg().Path()
+	}
+	return "main"
+}
+
+// IsLibrary reports whether fn is compiled code, which Library returns.
+func IsLibrary(fn *ssa.Function) bool {
+	return fn.Blocks == nil && (PackageOf(fn) != check.APIPath || textFunction(fn) != nil)
+}
+
+// IsAPI reports whether fn is a function or method of the API that the session's host carries out.
+func IsAPI(fn *ssa.Function) bool { return fn.Blocks == nil && !IsLibrary(fn) && !check.IsKeep(fn) }
+
+// ReceiverName returns the name of the type on which fn is declared, such as "RDD", or "" for a function.
+func ReceiverName(fn *ssa.Function) string {
+	if fn.Signature.Recv() == nil {
+		return ""
+	}
+	t := fn.Signature.Recv().Type()
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		return named.Obj().Name()
+	}
+	return ""
+}
+
+// BaseName returns the name of fn without type arguments.
+func BaseName(fn *ssa.Function) string {
+	name, _, _ := strings.Cut(fn.Name(), "[")
+	return name
+}
+
+// textFunction returns the API's plain functions on text, which are offered as the library's are.
+func textFunction(fn *ssa.Function) any {
+	if fn.Signature.Recv() != nil || PackageOf(fn) != check.APIPath {
+		return nil
+	}
+	switch fn.Name() {
+	case "Field":
+		return logtext.Field
+	case "Extract":
+		return logtext.Extract
+	case "Template":
+		return logtext.Template
+	case "Route":
+		return logtext.Route
+	}
+	return nil
+}
+
+// Library returns the compiled function for which IsLibrary holds, or the session's stand-in for it. A method takes its receiver first.
+func (u *Universe) Library(fn *ssa.Function) reflect.Value {
+	if known, ok := u.libraries.Load(fn); ok {
+		return known.(reflect.Value)
+	}
+	found := u.findLibrary(fn)
+	if !found.IsValid() {
+		panic(&LimitError{fn.String() + " is not available in the shell"})
+	}
+	u.libraries.Store(fn, found)
+	return found
+}
+
+func (u *Universe) findLibrary(fn *ssa.Function) reflect.Value {
+	if f := textFunction(fn); f != nil {
+		return reflect.ValueOf(f)
+	}
+	if shim := u.interpreter.Shim(fn.String()); shim != nil {
+		return reflect.ValueOf(shim)
+	}
+	if fn.Signature.Recv() == nil {
+		f, _ := stdlib.Symbol(PackageOf(fn), fn.Name())
+		return f
+	}
+	if PackageOf(fn) == "sync/atomic" && ReceiverName(fn) == "Pointer" { // one layout serves every instance
+		method, _ := reflect.TypeFor[*atomic.Pointer[byte]]().MethodByName(BaseName(fn))
+		return native.FuncAs(native.FuncOf(method.Func), u.Signature(fn))
+	}
+	method, _ := u.Erase(fn.Signature.Recv().Type()).MethodByName(fn.Name())
+	return method.Func
+}
+
+// Const returns an addressable value of the constant.
+func (u *Universe) Const(c *ssa.Const) reflect.Value {
+	v := reflect.New(u.Erase(c.Type())).Elem()
+	switch {
+	case c.Value == nil:
+	case v.CanInt():
+		v.SetInt(c.Int64())
+	case v.CanUint():
+		v.SetUint(c.Uint64())
+	case v.CanFloat():
+		v.SetFloat(roundFloat(c.Value, v.Type().Bits()))
+	case v.CanComplex():
+		bits := v.Type().Bits() / 2
+		v.SetComplex(complex(roundFloat(constant.Real(c.Value), bits), roundFloat(constant.Imag(c.Value), bits)))
+	case v.Kind() == reflect.Bool:
+		v.SetBool(constant.BoolVal(c.Value))
+	case c.Value.Kind() == constant.Int:
+		v.SetString(string(rune(c.Int64())))
+	default:
+		v.SetString(constant.StringVal(c.Value))
+	}
+	return v
+}
+
+// roundFloat rounds once, and never gives a negative zero: constants have none.
+func roundFloat(c constant.Value, bits int) float64 {
+	x, _ := constant.Float64Val(constant.ToFloat(c))
+	if bits == 32 {
+		narrow, _ := constant.Float32Val(constant.ToFloat(c))
+		x = float64(narrow)
+	}
+	if x == 0 {
+		return 0
+	}
+	return x
+}
+
+// Addressable returns v if it has an address, and else a copy that has.
+func Addressable(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return v
+	}
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	return copied
+}
+
+// As returns v as a value of type t, which must have the same layout. It may share v's memory.
+func As(v reflect.Value, t reflect.Type) reflect.Value {
+	if v.Type() == t {
+		return v
+	}
+	return reflect.NewAt(t, Addressable(v).Addr().UnsafePointer()).Elem()
+}
