@@ -9,8 +9,8 @@ import (
 
 // Backend runs jobs, and keeps what they persist.
 type Backend interface {
-	// Begin starts the job of one action on d.
-	Begin(ctx context.Context, action string, d *Dataset) Job
+	// Begin starts the job of one action.
+	Begin(ctx context.Context, action string) Job
 	// Persisted tells that d's level or priority has changed. At level None its blocks must go.
 	Persisted(d *Dataset)
 	// HasRoom reports whether the session's variables may grow by n bytes.
@@ -35,11 +35,11 @@ var ErrEnough = errors.New("enough records")
 
 // Executor is what a Backend offers to a running task.
 type Executor interface {
-	// Read passes a partition to emit from the cache or a checkpoint, or else through t.Compute.
-	Read(t *Task, d *Dataset, partition int, need column.Mask, emit column.Emit) error
+	// Read passes a partition to emit from the cache or a checkpoint, or else through Attempt.Compute.
+	Read(d *Dataset, partition int, need column.Mask, emit column.Emit) error
 	// Fetch passes the chunks of one partition of a complete shuffle to each, in the order of
 	// the map tasks that wrote them. A chunk dies when each returns.
-	Fetch(t *Task, s *Shuffle, partition int, each func(mapTask int, chunk column.Chunk) error) error
+	Fetch(s *Shuffle, partition int, each func(mapTask int, chunk column.Chunk) error) error
 	// Sizes returns the bytes in each partition of a complete shuffle.
 	Sizes(s *Shuffle) []int64
 	// Shared returns the value that build made for the step, in whichever task of the stage

@@ -14,6 +14,7 @@ import (
 	"github.com/gospark/gospark/cache"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
+	"github.com/gospark/gospark/rdd/source"
 )
 
 // MaxPartitions is the most partitions that a dataset may have.
@@ -31,7 +32,6 @@ type Options struct {
 	Zone      *time.Location // of log times that name none
 	Strict    bool           // a rejected line fails the job
 	Overwrite bool           // a save may replace its target
-	SplitSize int64          // bytes of input for each partition; 0 derives it from the input's size
 }
 
 func (c *Context) newID() int { return int(c.lastID.Add(1)) }
@@ -54,13 +54,15 @@ type Dataset struct {
 	Dependencies []Dependency
 	// Functions are the user's functions that computing a partition calls.
 	Functions []function.Func
+	// Source is set if computing a partition reads files. It must be prepared first.
+	Source source.Source
 	// Bytes roughly estimates the records' size from the input alone, or is 0 if that is unknown.
 	Bytes int64
 
 	context *Context
 	compute Compute
-	// head, if not nil, gives a dataset that is cheaper to compute and starts with the same n records.
-	head  func(n int) (*Dataset, error)
+	// sorts is set if the records are those of a ranking in order, whose first few can be had without sorting.
+	sorts *ranking
 	sieve *sieve
 	state persistence
 }

@@ -53,5 +53,5 @@ func (d *Dataset) Checkpointed() bool { return d.compute == nil }
 // no job runs, once every partition is in the checkpoint.
 func (d *Dataset) CutLineage() {
 	d.state.cutSieves = d.sieves()
-	d.Dependencies, d.Functions, d.compute, d.head = nil, nil, nil, nil
+	d.Dependencies, d.Functions, d.compute, d.sorts = nil, nil, nil, nil
 }

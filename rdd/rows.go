@@ -62,3 +62,26 @@ func newSlice(t *column.Type) reflect.Value {
 	slice.Set(reflect.MakeSlice(slice.Type(), 0, 0))
 	return slice
 }
+
+// sendRows writes a few records of a compiled type to the first partition of a shuffle.
+func sendRows[T any](t *column.Type, rows []T, out ChunkWriter) error {
+	encoder := column.NewEncoder(t, false)
+	_ = column.EmitSlice(t, reflect.ValueOf(rows), column.All(t), func(b *column.Batch) error {
+		encoder.Append(b, nil)
+		return nil
+	})
+	return out(0, encoder.Finish())
+}
+
+// fetchRows returns what all the map tasks of s gave to sendRows.
+func fetchRows[T any](task *Task, s *Shuffle, t *column.Type) (rows []T, err error) {
+	decoder := column.NewDecoder(t, column.All(t))
+	var copier column.Copier
+	err = task.Fetch(s, 0, func(_ int, chunk column.Chunk) error {
+		return decoder.Scan(chunk, func(b *column.Batch) error {
+			b.CopyOut(t, reflect.ValueOf(&rows).Elem(), &copier)
+			return nil
+		})
+	})
+	return rows, err
+}

@@ -176,7 +176,7 @@ func (d *Dataset) Rejects() (*Dataset, error) {
 	for _, step := range d.sieves() {
 		parts = append(parts, d.context.add(&Dataset{
 			Operation: "Rejects", Type: rejectType, Partitions: step.Partitions, Dependencies: step.sieve.dependencies,
-			Functions: step.Functions, compute: step.rejects(rejectType),
+			Functions: step.Functions, Source: step.Source, compute: step.rejects(rejectType),
 		}))
 	}
 	if len(parts) == 0 {

@@ -46,7 +46,7 @@ func (a *Attempt) Stopped() error {
 
 // Read passes a partition of a parent to emit.
 func (t *Task) Read(d *Dataset, partition int, need column.Mask, emit column.Emit) error {
-	return t.Executor.Read(t, d, partition, need, func(b *column.Batch) error {
+	return t.Executor.Read(d, partition, need, func(b *column.Batch) error {
 		if err := t.Stopped(); err != nil || b.Rows == 0 {
 			return err
 		}
@@ -57,7 +57,7 @@ func (t *Task) Read(d *Dataset, partition int, need column.Mask, emit column.Emi
 // Fetch passes the chunks of any one partition of a shuffle to each, in the order of the map tasks.
 // A chunk dies when each returns.
 func (t *Task) Fetch(s *Shuffle, partition int, each func(mapTask int, chunk column.Chunk) error) error {
-	return t.Executor.Fetch(t, s, partition, func(mapTask int, chunk column.Chunk) error {
+	return t.Executor.Fetch(s, partition, func(mapTask int, chunk column.Chunk) error {
 		if err := t.Stopped(); err != nil {
 			return err
 		}

@@ -50,6 +50,7 @@ type Copier struct {
 	Allocated int64
 
 	strings Arena
+	words   []uint64
 	plans   map[reflect.Type]*plan
 	copies  map[alias]unsafe.Pointer
 }
@@ -70,6 +71,8 @@ type reference struct {
 	offset uintptr
 	kind   reflect.Kind // Func stands for all that is shared
 	typ    reflect.Type
+	// flatSize is the size of a slice's elements, if they hold no pointers.
+	flatSize uintptr
 }
 
 // mapEntryOverhead estimates what a Go map spends on an entry, beyond its key and value.
@@ -114,7 +117,9 @@ func appendReferences(refs []reference, t reflect.Type, offset uintptr) []refere
 	switch {
 	case isFlat(t) || kindOf(t) == Time:
 	case isShared(t):
-		refs = append(refs, reference{offset, reflect.Func, t})
+		refs = append(refs, reference{offset, reflect.Func, t, 0})
+	case t.Kind() == reflect.Slice && isFlat(t.Elem()):
+		refs = append(refs, reference{offset, reflect.Slice, t, t.Elem().Size()})
 	case t.Kind() == reflect.Struct:
 		for i := range t.NumField() {
 			refs = appendReferences(refs, t.Field(i).Type, offset+t.Field(i).Offset)
@@ -124,7 +129,7 @@ func appendReferences(refs []reference, t reflect.Type, offset uintptr) []refere
 			refs = appendReferences(refs, t.Elem(), offset+i*t.Elem().Size())
 		}
 	default:
-		refs = append(refs, reference{offset, t.Kind(), t})
+		refs = append(refs, reference{offset, t.Kind(), t, 0})
 	}
 	return refs
 }
@@ -202,6 +207,10 @@ func (c *Copier) own(p *plan, value unsafe.Pointer) {
 		if *(*unsafe.Pointer)(at) == nil {
 			continue
 		}
+		if ref.flatSize > 0 {
+			c.ownFlat(ref, at)
+			continue
+		}
 		switch v := reflect.NewAt(ref.typ, at).Elem(); ref.kind {
 		case reflect.Slice:
 			c.ownSlice(v)
@@ -230,6 +239,21 @@ func (c *Copier) copyWithin(v reflect.Value) reflect.Value {
 	copied.Elem().Set(v)
 	c.own(p, copied.UnsafePointer())
 	return copied.Elem()
+}
+
+// ownFlat copies a slice without pointers into an arena of 8-byte words.
+func (c *Copier) ownFlat(ref reference, at unsafe.Pointer) {
+	slice := (*SliceHeader)(at)
+	size := slice.Len * int(ref.flatSize)
+	words := max(align(size)/8, 1)
+	if words > len(c.words) {
+		c.words = make([]uint64, max(words, min(int(c.Allocated), maxArenaBlock)/8))
+	}
+	copied := unsafe.Pointer(&c.words[0])
+	c.words = c.words[words:]
+	moveAs[byte](copied, slice.Data, size)
+	*slice = SliceHeader{copied, slice.Len, slice.Len}
+	c.Allocated += int64(8 * words)
 }
 
 func (c *Copier) ownSlice(v reflect.Value) {

@@ -43,6 +43,9 @@ type Info struct {
 	// MutatesArguments is true if the function may write through a slice, map or
 	// pointer that it is given. The engine then gives it deep copies.
 	MutatesArguments bool
+	// Prints is true if the function may write to standard output or to a file. Its
+	// stage then runs one task at a time, so that what it writes comes in order.
+	Prints bool
 	// Reduction is set for a func(T, T) T that cannot panic and treats each leaf of T on its own.
 	// It has an entry for each leaf.
 	Reduction []Reduce

@@ -1,0 +1,158 @@
+package rdd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/gospark/gospark/memory"
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
+)
+
+// Action is a user's call of an action: what cancels it, and what its job and errors are named after.
+type Action struct {
+	Context context.Context
+	Name    string
+	Site    Site
+}
+
+// action is an Action whose job has begun.
+type action struct {
+	Action
+	job     Job
+	backend Backend
+	target  *Dataset
+	// results counts the bytes gathered on the driver.
+	results atomic.Int64
+}
+
+// run makes one job of all the scans in body.
+func run[T any](d *Dataset, call Action, body func(*action) (T, error)) (T, error) {
+	a := &action{Action: call, backend: d.context.Backend, target: d}
+	a.job = a.backend.Begin(call.Context, call.Name)
+	result, err := body(a)
+	remarks, unparsed := d.remarks()
+	if unparsed != nil && (err == nil || errors.Is(err, errEmpty)) {
+		err = unparsed
+	}
+	a.job.End(remarks, err)
+	return result, err
+}
+
+var errEmpty = errors.New("the dataset is empty")
+
+// AllPartitions lists the first n partitions.
+func AllPartitions(n int) []int {
+	partitions := make([]int, n)
+	count(partitions, 0)
+	return partitions
+}
+
+// step returns the action's own step over d, which computes a few records from each partition.
+func (a *action) step(d *Dataset, t *column.Type, compute Compute, functions ...function.Func) *Dataset {
+	step := d.derive(a.Name, t, compute, functions...)
+	step.Site, step.Internal = a.Site, true
+	return step
+}
+
+// onDriver runs the action's last step, which merges what the partitions gave, in the calling goroutine.
+func (a *action) onDriver(body func(*Task) error) error {
+	attempt := &Attempt{Context: a.Context, Stop: new(atomic.Bool)}
+	defer context.AfterFunc(a.Context, func() { attempt.Stop.Store(true) })()
+	t := attempt.step(a.target.context.newID(), 0, a.Name, a.Site)
+	if err := t.finish(body(t)); a.Context.Err() == nil {
+		return err
+	}
+	return context.Cause(a.Context)
+}
+
+// summarize reduces each partition of d to one value. start returns what takes in the needed leaves.
+func summarize[T any](a *action, d *Dataset, need column.Mask, start func(t *Task, summary *T) column.Emit) ([]T, error) {
+	t := column.TypeFor[T]()
+	summaries, err := a.collect(a.step(d, t, func(task *Task, _ column.Mask, emit column.Emit) error {
+		var summary T
+		if err := task.Read(d, task.Partition, need, start(task, &summary)); err != nil {
+			return err
+		}
+		return emitOne(t, summary, emit)
+	}))
+	if err != nil {
+		return nil, err
+	}
+	return summaries.Interface().([]T), nil
+}
+
+// roomCheckBytes is how much a result may grow between looks at the heap.
+const roomCheckBytes = 4 * memory.MiB
+
+// grow notes that the action's result has grown by n bytes, and fails if the budget cannot hold it.
+func (a *action) grow(n int64) error {
+	total := a.results.Add(n)
+	if total/roomCheckBytes == (total-n)/roomCheckBytes || a.backend.HasRoom(max(n, roomCheckBytes)) {
+		return nil
+	}
+	return &TooLargeError{a.Name, total}
+}
+
+// TooLargeError refuses a result that would break the memory budget.
+type TooLargeError struct {
+	Action string
+	Bytes  int64
+}
+
+func (e *TooLargeError) Error() string {
+	return fmt.Sprintf("%s: the result is over %s, which the memory budget cannot hold: use Take(n) to see some records, "+
+		"range over All() to stream them, save them with SaveAsTextFile or another save, or raise --memory", e.Action, memory.FormatSize(e.Bytes))
+}
+
+// gatherer copies batches into a Go slice on the driver.
+type gatherer struct {
+	action  *action
+	typ     *column.Type
+	records reflect.Value
+	copier  column.Copier
+}
+
+func (a *action) newGatherer(t *column.Type) *gatherer {
+	return &gatherer{action: a, typ: t, records: newSlice(t)}
+}
+
+func (g *gatherer) add(b *column.Batch) error {
+	before := g.copier.Allocated
+	b.CopyOut(g.typ, g.records, &g.copier)
+	return g.action.grow(g.copier.Allocated - before + int64(b.Rows)*int64(g.typ.Size))
+}
+
+// collect returns all the records of d, or of the partitions listed, as a slice.
+func (a *action) collect(d *Dataset, partitions ...int) (reflect.Value, error) {
+	if partitions == nil {
+		partitions = AllPartitions(d.Partitions)
+	}
+	parts := make([]reflect.Value, d.Partitions)
+	err := a.job.Scan(d, partitions, column.All(d.Type), func(partition int, read func(column.Emit) error) error {
+		g := a.newGatherer(d.Type)
+		parts[partition] = g.records
+		return read(g.add)
+	})
+	if err != nil {
+		return reflect.Value{}, err
+	}
+	if len(partitions) == 1 {
+		return parts[partitions[0]], nil
+	}
+	total := 0
+	for _, partition := range partitions {
+		total += parts[partition].Len()
+	}
+	if err := a.grow(int64(total) * int64(d.Type.Size)); err != nil {
+		return reflect.Value{}, err
+	}
+	all := reflect.MakeSlice(reflect.SliceOf(d.Type.Go), 0, total)
+	for _, partition := range partitions {
+		all = reflect.AppendSlice(all, parts[partition])
+	}
+	return all, nil
+}

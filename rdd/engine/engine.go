@@ -1,0 +1,145 @@
+// Package engine runs datasets on this machine's cores.
+//
+// A job is cut into stages at its shuffles. Stages run one after another, and a
+// stage's tasks run in parallel, each pushing one partition through the stage's
+// fused steps. Whatever turns out to be lost is planned and computed again.
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"weak"
+
+	"github.com/gospark/gospark/cache"
+	"github.com/gospark/gospark/memory"
+	"github.com/gospark/gospark/rdd"
+)
+
+// Engine is an rdd.Backend. It is safe for concurrent use, and runs one scan at a time.
+type Engine struct {
+	// Finished, if set, is told of each job as it ends.
+	Finished func(*Report)
+
+	memory   *memory.Manager
+	store    *cache.Store
+	turn     chan struct{} // holds a token while a scan runs
+	progress atomic.Pointer[stageRun]
+
+	mu            sync.Mutex
+	persisted     map[int]weak.Pointer[rdd.Dataset]
+	outputs       map[int][]mapOutput // by shuffle, then by map task
+	checkpointDir string
+	jobs          int
+}
+
+// New returns an engine with the given memory and cores. Close must follow.
+func New(config memory.Config) (*Engine, error) {
+	manager, err := memory.NewManager(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{
+		memory: manager, store: cache.NewStore(manager), turn: make(chan struct{}, 1),
+		persisted: map[int]weak.Pointer[rdd.Dataset]{}, outputs: map[int][]mapOutput{},
+	}, nil
+}
+
+// Close frees all blocks and removes the scratch directory.
+func (e *Engine) Close() error { return e.store.Close() }
+
+// Memory returns the engine's memory manager.
+func (e *Engine) Memory() *memory.Manager { return e.memory }
+
+// Store returns the engine's blocks.
+func (e *Engine) Store() *cache.Store { return e.store }
+
+// HasRoom implements rdd.Backend.
+func (e *Engine) HasRoom(n int64) bool { return e.memory.HasRoom(n) }
+
+// SetCheckpointDir says where later checkpoints go, instead of the scratch directory.
+func (e *Engine) SetCheckpointDir(dir string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.checkpointDir = dir
+}
+
+// Persisted implements rdd.Backend.
+func (e *Engine) Persisted(d *rdd.Dataset) {
+	e.track(d)
+	if policy := d.Policy(); policy.Level == cache.None {
+		e.store.Remove(cache.Cached, d.ID)
+	} else {
+		e.store.SetPriority(d.ID, policy.Priority)
+	}
+}
+
+// track arranges for d's blocks to go when nothing can reach d.
+func (e *Engine) track(d *rdd.Dataset) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if _, ok := e.persisted[d.ID]; ok {
+		return
+	}
+	e.persisted[d.ID] = weak.Make(d)
+	whenUnreachable(e, d, d.ID, func(e *Engine, id int) {
+		delete(e.persisted, id)
+		e.store.Remove(cache.Cached, id)
+		e.store.Remove(cache.Checkpoint, id)
+	})
+}
+
+// whenUnreachable calls release, under e.mu, once nothing can reach the object. It holds
+// the engine weakly, since the engine's callbacks may well reach the object.
+func whenUnreachable[T any](e *Engine, object *T, id int, release func(*Engine, int)) {
+	runtime.AddCleanup(object, func(owner weak.Pointer[Engine]) {
+		if e := owner.Value(); e != nil {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			release(e, id)
+		}
+	}, weak.Make(e))
+}
+
+// PersistedDatasets returns the reachable datasets that have a storage level, oldest first.
+func (e *Engine) PersistedDatasets() []*rdd.Dataset {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var datasets []*rdd.Dataset
+	for pointer := range maps.Values(e.persisted) {
+		if d := pointer.Value(); d != nil && d.Policy().Level != cache.None {
+			datasets = append(datasets, d)
+		}
+	}
+	slices.SortFunc(datasets, func(a, b *rdd.Dataset) int { return cmp.Compare(a.ID, b.ID) })
+	return datasets
+}
+
+// Drop throws away cached partitions of d, or all of them if none is listed, and returns how many there were.
+func (e *Engine) Drop(d *rdd.Dataset, partitions []int) int {
+	return e.drop(cache.Cached, d.ID, d.Partitions, partitions)
+}
+
+// DropShuffle is Drop for the output of a shuffle's map tasks.
+func (e *Engine) DropShuffle(s *rdd.Shuffle, mapTasks []int) int {
+	return e.drop(cache.Shuffle, s.ID, s.Parent.Partitions, mapTasks)
+}
+
+func (e *Engine) drop(kind cache.Kind, id, count int, partitions []int) (dropped int) {
+	if len(partitions) == 0 {
+		partitions = rdd.AllPartitions(count)
+	}
+	for _, partition := range partitions {
+		if e.store.Drop(cache.BlockID{Kind: kind, Dataset: id, Partition: partition}) {
+			dropped++
+		}
+	}
+	return dropped
+}
+
+func (e *Engine) has(kind cache.Kind, id, partition int) bool {
+	return e.store.Has(cache.BlockID{Kind: kind, Dataset: id, Partition: partition})
+}
