@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/format/internal/swar"
 )
 
 // A converter fills one field for a whole batch. Its loops take the usual
@@ -127,11 +128,8 @@ func (c *converter) integers(lines []string, spans []Span) {
 func spanInt(line string, span Span) (int64, bool) {
 	end, size := span.End(), uint(span.Len())
 	if end >= 8 && size-1 < 8 {
-		b := line[end-8 : end]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		w = (w ^ 0x3030303030303030) & (^uint64(0) << ((64 - 8*size) & 63))
-		if (w|(w+0x7676767676767676))&0x8080808080808080 == 0 {
+		w := (swar.Load(line[end-8:end]) ^ 0x3030303030303030) & (^uint64(0) << ((64 - 8*size) & 63))
+		if (w|(w+0x7676767676767676))&swar.Highs == 0 {
 			w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
 			w = (w*100 + w>>16) & 0x0000ffff0000ffff
 			return int64(uint32(w*10000 + w>>32)), true

@@ -55,3 +55,11 @@ func NumberKind(integer bool, length int) Kind {
 	}
 	return Number
 }
+
+// TextKind is the Kind of a string that does or does not hold escapes.
+func TextKind(escaped bool) Kind {
+	if escaped {
+		return Escaped
+	}
+	return Text
+}

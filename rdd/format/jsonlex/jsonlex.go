@@ -14,6 +14,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/gospark/gospark/rdd/format/internal/swar"
 )
 
 // MaxDepth is how deeply arrays and objects may nest.
@@ -70,11 +72,9 @@ func StringBody(s string, i int) (end int, escaped bool, err error) {
 
 // Plain skips to the next quote, backslash or byte that is less than below.
 func Plain(s string, i int, below byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	const ones, highs = swar.Ones, swar.Highs
 	for ; i+8 <= len(s); i += 8 {
-		b := s[i : i+8]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+		w := swar.Load(s[i : i+8])
 		// A borrow can only flag bytes after a true stop.
 		if stops := ((w - ones*uint64(below)) | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones)) &^ w & highs; stops != 0 {
 			return i + bits.TrailingZeros64(stops)/8

@@ -1,12 +1,12 @@
 package times
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
-	"unsafe"
+
+	"github.com/gospark/gospark/rdd/format/internal/swar"
 )
 
 // The layouts that are not package time's. They settle dates such as
@@ -111,16 +111,16 @@ func (p *Parser) usual(s string) (wall int64, rest string, ok bool) {
 	if len(s) < 19 {
 		return 0, "", false
 	}
-	width, date := 11, [2]uint64{word(s), word(s[3:])}
+	width, date := 11, [2]uint64{swar.Load(s), swar.Load(s[3:])}
 	if s[2] == '/' {
-		if width, date[1] = 12, word(s[4:]); len(s) < 20 {
+		if width, date[1] = 12, swar.Load(s[4:]); len(s) < 20 {
 			return 0, "", false
 		}
 	}
 	if (date[0] != p.date[0] || date[1] != p.date[1] || !p.dateKnown) && !p.readDate(s[:width], date) {
 		return 0, "", false
 	}
-	seconds, ok := clock(word(s[width:]))
+	seconds, ok := clock(swar.Load(s[width:]))
 	return p.midnight + seconds, s[width+8:], ok
 }
 
@@ -139,11 +139,6 @@ func (p *Parser) readDate(s string, date [2]uint64) bool {
 	return true
 }
 
-// word is the first eight bytes of s.
-func word(s string) uint64 {
-	return binary.LittleEndian.Uint64(unsafe.Slice(unsafe.StringData(s), len(s)))
-}
-
 // clock reads the eight bytes of "15:04:05" as seconds since midnight.
 func clock(text uint64) (seconds int64, ok bool) {
 	const zero = 0x30303a30303a3030 // "00:00:00"
@@ -151,7 +146,7 @@ func clock(text uint64) (seconds int64, ok bool) {
 	v := text ^ zero
 	pairs := v*10 + v>>8
 	hour := pairs & 0xff
-	return int64(hour*3600 + (pairs>>24&0xff)*60 + pairs>>48&0xff), (v|(v+room))&0x8080808080808080 == 0 && hour < 24
+	return int64(hour*3600 + (pairs>>24&0xff)*60 + pairs>>48&0xff), (v|(v+room))&swar.Highs == 0 && hour < 24
 }
 
 // usualOffset reads "+03:00", "+0300" and " +0300".
@@ -170,11 +165,11 @@ func (p *Parser) Stamp(s string) (time.Time, bool) {
 	if len(s) != 15 || s[3] != ' ' || s[6] != ' ' {
 		return time.Time{}, false
 	}
-	seconds, ok := clock(word(s[7:]))
+	seconds, ok := clock(swar.Load(s[7:]))
 	if !ok {
 		return time.Time{}, false
 	}
-	date := [2]uint64{word(s) << 8, uint64(p.Written.Unix())}
+	date := [2]uint64{swar.Load(s) << 8, uint64(p.Written.Unix())}
 	if date != p.date || !p.dateKnown {
 		c := civil{month: monthOf(s[0], s[1], s[2]), day: spacedPair(s[4], s[5])}
 		if !c.valid() {

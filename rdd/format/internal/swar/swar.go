@@ -1,0 +1,15 @@
+// Package swar helps to work on eight bytes of text at once, within a register.
+package swar
+
+// Ones has the lowest bit of each byte set, and Highs the highest.
+const (
+	Ones  = 0x0101010101010101
+	Highs = 0x8080808080808080
+)
+
+// Load returns the first eight bytes of s, the first of them lowest.
+func Load(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
