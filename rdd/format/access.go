@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/netip"
 	"strings"
+	"time"
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/field"
@@ -11,6 +12,15 @@ import (
 	"github.com/gospark/gospark/rdd/format/jsonlex"
 	"github.com/gospark/gospark/rdd/format/shape"
 )
+
+// AccessRecord has the layout of the API's Access.
+type AccessRecord struct {
+	IP, User, Host               string
+	Time                         time.Time
+	Request, Method, Path, Proto string
+	Status, Bytes                int
+	Referer, UserAgent, Extra    string
+}
 
 // The slots of an access line: first those of its fields, in order.
 const (
@@ -38,7 +48,7 @@ var (
 
 // Access returns a parser of web servers' common and combined log formats. t is the API's Access.
 func Access(t *column.Type, o Options) (*Parser, error) {
-	return bindFixed(t, "IP User Host Time Request Method Path Proto Status Bytes Referer UserAgent Extra", o, startAccess)
+	return bindFixed[AccessRecord](t, o, startAccess)
 }
 
 type accessGrammar struct {

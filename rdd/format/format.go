@@ -9,6 +9,8 @@ package format
 
 import (
 	"errors"
+	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -134,22 +136,18 @@ func (r *Reader) noteRecords(remark string, slot int) {
 	}
 }
 
-// bindFixed binds t, which must have the given fields, and returns a parser whose
-// table has a slot for each: field i is in slot i+1.
-func bindFixed(t *column.Type, fields string, o Options, start func(*Reader) grammar) (*Parser, error) {
+// bindFixed binds t, which must have the layout of Record, and returns a parser
+// whose table has a slot for each field: field i is in slot i+1.
+func bindFixed[Record any](t *column.Type, o Options, start func(*Reader) grammar) (*Parser, error) {
+	if want := reflect.TypeFor[Record](); !t.Go.ConvertibleTo(want) {
+		return nil, fmt.Errorf("%s is not laid out as %s is", t.Name, want)
+	}
 	binding, err := field.Bind(t, "")
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, f := range binding.Fields {
-		names = append(names, f.Name)
-	}
-	if strings.Join(names, " ") != fields {
-		return nil, errors.New(t.Name + " must have the fields " + fields)
-	}
 	p := newParser(binding, o, func(r *Reader) grammar {
-		for range names {
+		for range binding.Fields {
 			r.table.NewSlot()
 		}
 		return start(r)

@@ -4,11 +4,20 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/field"
 	"github.com/gospark/gospark/rdd/format/jsonlex"
 )
+
+// SyslogRecord has the layout of the API's Syslog.
+type SyslogRecord struct {
+	Time              time.Time
+	Host, App         string
+	PID               int
+	Severity, Message string
+}
 
 // The slots of a syslog line: first those of its fields, in order.
 const (
@@ -34,7 +43,7 @@ var (
 
 // Syslog returns a parser of syslog files and messages, in the manner of RFC 3164 or 5424. t is the API's Syslog.
 func Syslog(t *column.Type, o Options) (*Parser, error) {
-	return bindFixed(t, "Time Host App PID Severity Message", o, func(r *Reader) grammar {
+	return bindFixed[SyslogRecord](t, o, func(r *Reader) grammar {
 		r.table.NewSlot()
 		return &syslogGrammar{Reader: r, names: []string{"emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"}}
 	})
