@@ -88,7 +88,7 @@ func bind(t *column.Type, tag string) *Binding {
 // object adds the fields of the struct parent.
 func (b *Binding) object(parent Field) *Object {
 	o := &Object{}
-	var promoted []*Object
+	var weaker []func() // names that yield to every field's own key
 	for i, f := range parent.Type.Fields {
 		if f.Name == "_" && f.Tag.Get("keys") == "all" {
 			b.Complete = true
@@ -99,28 +99,28 @@ func (b *Binding) object(parent Field) *Object {
 		}
 		leaf, _ := parent.Type.FieldLeaves(i)
 		child := Field{join(parent.Name, f.Name), join(parent.Key, keys[0]), f.Type, f.Tag, parent.Leaf + leaf, parent.offset + f.Offset}
-		if f.Type.Kind != column.Struct || unmarshals(f.Type) {
-			for _, key := range keys {
-				o.add(key, Member{Field: len(b.Fields)})
-			}
+		member := Member{Field: len(b.Fields)}
+		switch {
+		case f.Type.Kind != column.Struct || unmarshals(f.Type):
 			b.Fields = append(b.Fields, child)
-			continue
-		}
-		promotes := f.Embedded && keys[0] == f.Name
-		if promotes {
+		case f.Embedded && keys[0] == f.Name:
 			child.Key = parent.Key
+			member.Object = b.object(child)
+			weaker = append(weaker, func() { o.adopt("", member.Object) })
+		default:
+			member.Object = b.object(child)
 		}
-		nested := b.object(child)
-		for _, key := range keys {
-			o.add(key, Member{Object: nested})
-			o.adopt(key+".", nested)
-		}
-		if promotes {
-			promoted = append(promoted, nested)
-		}
+		o.add(keys[0], member)
+		weaker = append(weaker, func() {
+			for _, key := range keys {
+				if o.add(key, member); member.Object != nil {
+					o.adopt(key+".", member.Object)
+				}
+			}
+		})
 	}
-	for _, nested := range promoted {
-		o.adopt("", nested)
+	for _, add := range weaker {
+		add()
 	}
 	return o
 }
@@ -132,16 +132,19 @@ func join(parent, name string) string {
 	return parent + "." + name
 }
 
-// keysOf lists the keys that f answers to. With no tag for this format, one for another will do.
+// keysOf lists the keys that f answers to, its own first. With no tag for this format, one for another will do.
 func keysOf(f column.Field, tag string) []string {
 	if f.Name == "_" || f.Tag.Get(tag) == "-" {
 		return nil
 	}
-	if key, _, _ := strings.Cut(f.Tag.Get(tag), ","); key != "" {
-		if whole := f.Tag.Get(tag); tag == "csv" && whole != key {
-			return []string{key, whole} // a heading may have a comma in it
-		}
+	// What follows a comma is either options or more of a heading.
+	whole := f.Tag.Get(tag)
+	switch key, rest, _ := strings.Cut(whole, ","); {
+	case key == "":
+	case rest == "" || rest == "string" || strings.HasPrefix(rest, "omit"):
 		return []string{key}
+	default:
+		return []string{whole, key}
 	}
 	var keys []string
 	for _, other := range []string{"json", "csv", "logfmt"} {
@@ -221,7 +224,7 @@ func (b *Binding) check(seen map[*column.Type]bool) error {
 		if unit, ok := f.Tag.Lookup("unit"); ok && unitOf(f.Tag) == 0 {
 			return fmt.Errorf("%s: unit %q is none of ns, us, ms, s, m and h", join(b.Type.Name, f.Name), unit)
 		}
-		if other, ok := owners[f.Key]; ok && !strings.Contains(other+f.Name, ".") && !strings.Contains(f.Tag.Get("csv"), ",") {
+		if other, ok := owners[f.Key]; ok && !strings.Contains(other+f.Name, ".") {
 			return fmt.Errorf("%s: fields %s and %s both take the key %q", b.Type.Name, other, f.Name, f.Key)
 		}
 		owners[f.Key] = f.Name
