@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -111,6 +112,12 @@ func show(v any) string {
 				parts = append(parts, spell(v.Index(i)))
 			}
 			return "[" + strings.Join(parts, " ") + "]"
+		case v.Kind() == reflect.Map && v.Type().Elem().Kind() == reflect.Pointer:
+			for key, value := range v.Seq2() {
+				parts = append(parts, spell(key)+":"+spell(value))
+			}
+			slices.Sort(parts)
+			return "map[" + strings.Join(parts, " ") + "]"
 		case v.Kind() == reflect.Struct:
 			for f, value := range v.Fields() {
 				if f.IsExported() && !value.IsZero() {

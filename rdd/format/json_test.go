@@ -74,7 +74,7 @@ var jsonRows = []row{
 	{` { "ms" : 1 , "tags" : [ "a" , "b\"" ] } `, `{Ms:1 Tags:["a" "b\""]}`},
 	{`{"tags":[],"pair":[1,2.5]}`, `{Tags:[] Pair:[2]float32{1, 2.5}}`},
 	{`{"pair":[1,2,3]}`, `!3 elements do not fit`},
-	{`{"scores":{"a":null}}`, `{Scores:map[string]*int{"a":(*int)(nil)}}`},
+	{`{"scores":{"a":null,"b":1}}`, `{Scores:map["a":(*int)(nil) "b":&1]}`},
 	{`{"scores":{"a":"b"}}`, `!key "a": not a number`},
 	{`{"extra":{"a":[1,"b",7300000000000000002]}}`, `{Extra:map[string]any{"a":[]any{1, "b", 7300000000000000002}}}`},
 	{`{"tree":{"name":"a","kids":[{"name":"b"}]}}`, `{Tree:&{Name:"a" Kids:[{Name:"b"}]}}`},

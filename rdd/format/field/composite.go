@@ -241,7 +241,7 @@ func (b *Builder) dynamic(v value) any {
 		result, _ := b.dynamicAt(v.text, 0)
 		return result
 	}
-	if f, ok := quickFloat(v.text, '.'); ok {
+	if f, ok := QuickFloat(v.text, '.'); ok {
 		return f
 	}
 	if !strings.ContainsAny(v.text, ".eE") {

@@ -124,7 +124,7 @@ func (c *converter) integers(lines []string, spans []Span) {
 	}
 }
 
-// spanInt is quickInt, with no branch on the length of a short number.
+// spanInt is QuickInt, with no branch on the length of a short number.
 func spanInt(line string, span Span) (int64, bool) {
 	end, size := span.End(), uint(span.Len())
 	if end >= 8 && size-1 < 8 {
@@ -135,7 +135,7 @@ func spanInt(line string, span Span) (int64, bool) {
 			return int64(uint32(w*10000 + w>>32)), true
 		}
 	}
-	return quickInt(span.In(line))
+	return QuickInt(span.In(line))
 }
 
 func (c *converter) floats(lines []string, spans []Span) {
@@ -152,7 +152,7 @@ func (c *converter) floats(lines []string, spans []Span) {
 			continue
 		}
 		if kind == Integer || kind == Number || kind == Text {
-			out[row], ok = quickFloat(span.In(lines[row]), mark)
+			out[row], ok = QuickFloat(span.In(lines[row]), mark)
 		}
 		if !ok {
 			c.unusual = append(c.unusual, int32(row))

@@ -15,8 +15,8 @@ var (
 	errSeparator = errors.New("its comma could mark decimals or thousands")
 )
 
-// quickInt reads a plain integer that surely fits.
-func quickInt(s string) (n int64, ok bool) {
+// QuickInt reads a plain integer that surely fits. If ok, it agrees with strconv.ParseInt in base 10.
+func QuickInt(s string) (n int64, ok bool) {
 	negative := len(s) > 1 && s[0] == '-'
 	if negative {
 		s = s[1:]
@@ -34,9 +34,9 @@ func quickInt(s string) (n int64, ok bool) {
 	return n, uint(len(s)-1) < IntegerBytes
 }
 
-// quickFloat reads a plain decimal whose digits and scale are both exact in a
-// float64, so that one division rounds it correctly.
-func quickFloat(s string, mark byte) (f float64, ok bool) {
+// QuickFloat reads a plain decimal whose digits and scale are both exact in a float64, so
+// that one division rounds it correctly. If ok with the mark '.', it agrees with strconv.ParseFloat.
+func QuickFloat(s string, mark byte) (f float64, ok bool) {
 	negative := len(s) > 1 && s[0] == '-'
 	if negative {
 		s = s[1:]
@@ -89,7 +89,7 @@ func parseFloat(s string, decimal byte, bits int) (float64, error) {
 
 // ParseInt is ParseFloat for a number that is exactly an int64, as 12.0 and 1e3 are.
 func ParseInt(s string, decimal byte) (int64, error) {
-	if n, ok := quickInt(s); ok {
+	if n, ok := QuickInt(s); ok {
 		return n, nil
 	}
 	size, negative, err := parseWhole(s, decimal)
