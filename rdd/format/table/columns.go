@@ -100,9 +100,14 @@ func (f *flattener) opens(t *column.Type) bool {
 	case !printsItself(t):
 		return true
 	}
-	// The record itself keeps its columns whatever its methods, unless it is an opaque type of the library.
+	// The record itself keeps its columns whatever its methods.
 	isRecord := !slices.ContainsFunc(f.within, func(u *column.Type) bool { return u.Kind == column.Struct })
-	return isRecord && (t.Go.PkgPath() == "" || slices.ContainsFunc(reflect.VisibleFields(t.Go), reflect.StructField.IsExported))
+	return isRecord && !Opaque(t)
+}
+
+// Opaque reports whether t is a struct of the library, such as netip.Addr, that means something only as its text.
+func Opaque(t *column.Type) bool {
+	return printsItself(t) && t.Go.PkgPath() != "" && !slices.ContainsFunc(reflect.VisibleFields(t.Go), reflect.StructField.IsExported)
 }
 
 // promotes reports whether an embedded struct's fields go by their own names, as they can if none is taken.

@@ -98,7 +98,7 @@ func (e *Encoder) Append(dst []byte, b *column.Batch) (_ []byte, err error) {
 			dst, err = e.printer.appendPlanned(dst, plan, record)
 		case !whole:
 			dst, err = e.appendRow(dst, record)
-		case !isNil(e.t, record):
+		case !IsNil(e.t, record):
 			dst = e.printer.AppendText(dst, e.t, record)
 		}
 		if err != nil {
@@ -131,8 +131,8 @@ func (e *Encoder) appendRow(dst []byte, record unsafe.Pointer) (_ []byte, err er
 			}
 		}
 	}
-	if len(dst) == start && e.quotes() {
-		dst = append(dst, `""`...) // readers skip a blank line
+	if len(dst)-start < len(e.styles) && e.quotes() {
+		dst = append(dst, `""`...) // readers skip a row of bare separators
 	}
 	return dst, nil
 }
@@ -141,11 +141,11 @@ func (e *Encoder) appendOther(dst []byte, t *column.Type, cell unsafe.Pointer) (
 	if t.Kind == column.Interface {
 		t, cell = e.printer.Dynamic(t, cell)
 	}
-	if t != nil && t.Kind == column.Pointer && !printsItself(t) && !isNil(t, cell) {
+	if t != nil && t.Kind == column.Pointer && !printsItself(t) && !IsNil(t, cell) {
 		t, cell = t.Elem, *(*unsafe.Pointer)(cell)
 	}
 	switch {
-	case t == nil || isNil(t, cell):
+	case t == nil || IsNil(t, cell):
 		return dst, nil
 	case t.Methods.MarshalText != nil && t.Kind != column.Time: // what UnmarshalText reads back
 		var text []byte

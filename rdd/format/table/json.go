@@ -83,7 +83,7 @@ func (p *Printer) members(outer Column, within []*column.Type) []jsonMember {
 		}
 		members = append(members, jsonMember{
 			Column:    c,
-			key:       string(appendJSONString([]byte{','}, name)) + ":",
+			key:       string(AppendJSONString([]byte{','}, name)) + ":",
 			depth:     len(within),
 			plan:      p.plan(field.Type),
 			omitEmpty: slices.Contains(options, "omitempty"),
@@ -96,7 +96,7 @@ func (p *Printer) members(outer Column, within []*column.Type) []jsonMember {
 
 func (p *Printer) appendPlanned(dst []byte, plan *jsonPlan, value unsafe.Pointer) ([]byte, error) {
 	t := plan.t
-	if isNil(t, value) && (!plan.custom || t.Kind == column.Pointer) {
+	if IsNil(t, value) && (!plan.custom || t.Kind == column.Pointer) {
 		return append(dst, "null"...), nil
 	}
 	if plan.custom {
@@ -104,7 +104,7 @@ func (p *Printer) appendPlanned(dst []byte, plan *jsonPlan, value unsafe.Pointer
 	}
 	switch t.Kind {
 	case column.String:
-		return appendJSONString(dst, *(*string)(value)), nil
+		return AppendJSONString(dst, *(*string)(value)), nil
 	case column.Time:
 		return append((*time.Time)(value).AppendFormat(append(dst, '"'), time.RFC3339Nano), '"'), nil
 	case column.Float32, column.Float64:
@@ -126,7 +126,7 @@ func (p *Printer) appendPlanned(dst []byte, plan *jsonPlan, value unsafe.Pointer
 		t, value = p.Dynamic(t, value)
 		return p.AppendJSON(dst, t, value)
 	case column.Other:
-		return appendJSONString(dst, string(p.AppendText(nil, t, value))), nil
+		return AppendJSONString(dst, string(p.AppendText(nil, t, value))), nil
 	}
 	return appendScalar(dst, t.Kind, value), nil
 }
@@ -141,11 +141,11 @@ func appendMarshaled(dst []byte, t *column.Type, value unsafe.Pointer) ([]byte, 
 		if data, err = t.Methods.MarshalText(value); err != nil {
 			return dst, fmt.Errorf("%s.MarshalText: %w", t.Name, err)
 		}
-		return appendJSONString(dst, string(data)), nil
+		return AppendJSONString(dst, string(data)), nil
 	case t.Go == reflect.TypeFor[json.Number]():
 		data, err = json.Marshal(*(*json.Number)(value))
 	default:
-		return appendJSONString(dst, t.Methods.String(value)), nil
+		return AppendJSONString(dst, t.Methods.String(value)), nil
 	}
 	out := bytes.NewBuffer(dst)
 	if err == nil {
@@ -209,7 +209,7 @@ func (p *Printer) appendFollowed(dst []byte, plan *jsonPlan, value unsafe.Pointe
 	}
 	start := len(dst)
 	for _, entry := range p.Entries(t, value) {
-		dst = append(appendJSONString(append(dst, ','), entry.Name), ':')
+		dst = append(AppendJSONString(append(dst, ','), entry.Name), ':')
 		if dst, err = p.appendPlanned(dst, plan.elem, entry.Value); err != nil {
 			return dst, err
 		}
@@ -239,9 +239,9 @@ func isZero(t *column.Type, value unsafe.Pointer) bool {
 	return reflect.NewAt(t.Go, value).Elem().IsZero()
 }
 
-// appendJSONString quotes s. Invalid UTF-8 becomes U+FFFD, and every control character is escaped,
+// AppendJSONString quotes s. Invalid UTF-8 becomes U+FFFD, and every control character is escaped,
 // so that the line is valid and cannot drive a terminal.
-func appendJSONString(dst []byte, s string) []byte {
+func AppendJSONString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
 	for {
 		plain := plainPrefix(s, '"', '\\')

@@ -33,7 +33,7 @@ type reference struct {
 // AppendCell appends the text of one column of a record. A nil is empty.
 func (p *Printer) AppendCell(dst []byte, c *Column, record unsafe.Pointer) []byte {
 	cell := c.Cell(record)
-	if cell == nil || isNil(c.Type, cell) {
+	if cell == nil || IsNil(c.Type, cell) {
 		return dst
 	}
 	return p.AppendText(dst, c.Type, cell)
@@ -45,7 +45,7 @@ func (p *Printer) AppendText(dst []byte, t *column.Type, value unsafe.Pointer) [
 	switch {
 	case t.Kind == column.Time:
 		return (*time.Time)(value).AppendFormat(dst, time.RFC3339Nano)
-	case !printsItself(t) || t.Kind == column.Interface || t.Kind == column.Pointer && isNil(t, value):
+	case !printsItself(t) || t.Kind == column.Interface || t.Kind == column.Pointer && IsNil(t, value):
 	case t.IsDuration():
 		return append(dst, (*time.Duration)(value).String()...)
 	case t.Methods.String != nil:
@@ -85,7 +85,7 @@ func (p *Printer) AppendText(dst []byte, t *column.Type, value unsafe.Pointer) [
 }
 
 func (p *Printer) appendReferenced(dst []byte, t *column.Type, value unsafe.Pointer) []byte {
-	if t.Kind == column.Pointer && isNil(t, value) {
+	if t.Kind == column.Pointer && IsNil(t, value) {
 		return append(dst, "nil"...)
 	}
 	if !p.enter(t, value) {
@@ -137,8 +137,8 @@ func (p *Printer) enter(t *column.Type, value unsafe.Pointer) bool {
 
 func (p *Printer) leave() { p.within = p.within[:len(p.within)-1] }
 
-// isNil reports whether a value is a nil pointer, slice, map or interface, whose first word is then zero.
-func isNil(t *column.Type, value unsafe.Pointer) bool {
+// IsNil reports whether a value is a nil pointer, slice, map or interface, whose first word is then zero.
+func IsNil(t *column.Type, value unsafe.Pointer) bool {
 	return t.Kind >= column.Slice && *(*unsafe.Pointer)(value) == nil
 }
 

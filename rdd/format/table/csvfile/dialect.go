@@ -1,0 +1,291 @@
+package csvfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gospark/gospark/rdd/format/field"
+)
+
+const (
+	separators = ",;\t|"
+	headRows   = 100 // the header is among these
+)
+
+// Dialect is how a file writes its table.
+type Dialect struct {
+	Separator byte
+	// Headings is nil if the table has no header.
+	Headings []string
+
+	padded bool // its cells have spaces around them, as its headings do
+	width  int
+}
+
+// layout is how one file fills one record type.
+type layout struct {
+	Dialect
+	Spelling
+	dataStart int    // the offset in the text of the first row after the header
+	header    string // a row that is the same is not a record
+	named     int    // the columns up to the last that has a heading
+	columns   []int  // by field, or -1
+	remarks   []string
+}
+
+// row is a row that is not blank.
+type row struct {
+	start, end int
+	cells      []string
+	padded     bool
+}
+
+// split returns up to limit of the complete rows of text.
+func split(x *index, text string, separator byte, trim bool, limit int) []row {
+	x.setSeparator(separator)
+	x.build(text)
+	var rows []row
+	var cells []string
+	start, first := 0, uint32(0)
+	for _, after := range x.rowEnds {
+		if len(rows) == limit {
+			break
+		}
+		r, from := row{start: start}, len(cells)
+		for _, end := range x.cellEnds[first:after] {
+			r.end = int(end)
+			r.padded = r.padded || start > r.start && text[start] == ' '
+			span := cellSpan(text, start, r.end, trim)
+			cell := span.In(text)
+			if span.Kind() == field.Escaped {
+				cell = string(appendUnescaped(nil, cell))
+			}
+			cells, start = append(cells, cell), r.end+1
+		}
+		if r.cells, first = slices.Clip(cells[from:]), after; filled(r.cells) > 0 {
+			rows = append(rows, r)
+		}
+	}
+	return rows
+}
+
+func filled(cells []string) int {
+	n := 0
+	for _, cell := range cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// usualWidth returns the commonest number of cells, and how many rows have it.
+func usualWidth(rows []row) (width, count int) {
+	counts := map[int]int{}
+	for _, r := range rows {
+		n := len(r.cells)
+		if counts[n]++; cmp.Or(counts[n]-count, n-width) > 0 {
+			width, count = n, counts[n]
+		}
+	}
+	return width, count
+}
+
+// looksLikeData reports whether a row has a number, a date or an address in it, as a header seldom does.
+func looksLikeData(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool {
+		return strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789+-.,:/ TZ") == ""
+	})
+}
+
+// tableStart returns the first row of the usual width that is not a title padded with empty cells.
+func tableStart(rows []row, width int) row {
+	for _, r := range rows {
+		if len(r.cells) == width && (filled(r.cells) > width/2 || filled(r.cells) > 2) {
+			return r
+		}
+	}
+	return rows[0]
+}
+
+// candidate is a row that may be the header.
+type candidate struct {
+	row
+	separator byte
+	columns   []int
+	matched   int
+	usual     int // 1 if it is as wide as most rows
+}
+
+// fit finds the header in the head of a file: the row, under any separator, that names the most fields.
+func fit(x *index, head string, b *field.Binding) (*layout, error) {
+	var best candidate
+	for _, separator := range []byte(separators) {
+		if separator != ',' && strings.IndexByte(head, separator) < 0 {
+			continue
+		}
+		rows := split(x, head, separator, true, headRows)
+		width, _ := usualWidth(rows)
+		for _, r := range rows {
+			c := candidate{row: r, separator: separator, columns: b.Assign(r.cells)}
+			for _, column := range c.columns {
+				c.matched += min(column+1, 1)
+			}
+			if len(r.cells) == width {
+				c.usual = 1
+			}
+			if cmp.Or(c.matched-best.matched, c.usual-best.usual, filled(c.cells)-filled(best.cells)) > 0 && (c.matched > best.matched || c.betterTie(best)) {
+				best = c
+			}
+			if best.matched == len(b.Fields) && best.usual == 1 && filled(best.cells) > 1 {
+				return headed(head, best, b), nil
+			}
+		}
+	}
+	if best.matched > 0 {
+		return headed(head, best, b), nil
+	}
+	return headless(x, head, b)
+}
+
+// betterTie reports whether c should displace an earlier candidate that names as many fields: only if that is a title.
+func (c candidate) betterTie(earlier candidate) bool {
+	return c.usual > earlier.usual || filled(earlier.cells) == 1 && !looksLikeData(c.cells)
+}
+
+func headed(head string, c candidate, b *field.Binding) *layout {
+	l := &layout{Dialect: Dialect{Separator: c.separator, padded: c.padded, width: len(c.cells)}, dataStart: c.end + 1, columns: c.columns}
+	for i, heading := range c.cells {
+		if heading == "" {
+			continue
+		}
+		l.named = i + 1
+		if b.Complete && !slices.Contains(c.columns, i) {
+			l.remarks = append(l.remarks, fmt.Sprintf("no field takes the column %q", heading))
+		}
+	}
+	if l.width > 1 { // a lone cell may well equal its heading
+		l.header = strings.Clone(head[c.start:c.end])
+	}
+	return l
+}
+
+// headless fits a file in which no row names a field. Its columns fill the fields in order, if that is clearly meant.
+func headless(x *index, head string, b *field.Binding) (*layout, error) {
+	l := &layout{Dialect: Dialect{Separator: ',', width: len(b.Fields)}, named: len(b.Fields)}
+	for i := range b.Fields {
+		l.columns = append(l.columns, i)
+	}
+	d, first, found := guess(x, head)
+	if !found {
+		rows := split(x, head, ',', true, 1)
+		if len(rows) == 0 {
+			return l, nil
+		}
+		first = rows[0]
+	}
+	if len(first.cells) != len(b.Fields) || !looksLikeData(first.cells) {
+		return nil, fmt.Errorf("no heading names a field of %s; the first row of the table is %s", b.Type.Name, quoteAll(first.cells))
+	}
+	l.Separator, l.padded = cmp.Or(d.Separator, ','), first.padded
+	if !b.Complete {
+		l.remarks = []string{"with no header to go by, columns fill the fields in order"}
+	}
+	return l, nil
+}
+
+func quoteAll(cells []string) string {
+	const most = 12
+	var quoted []string
+	for _, cell := range cells[:min(len(cells), most)] {
+		quoted = append(quoted, strconv.Quote(cell[:min(len(cell), 40)]))
+	}
+	if len(cells) > most {
+		quoted = append(quoted, "...")
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// guess finds a table of several columns with no help from a record type, and returns its first row.
+func guess(x *index, head string) (d Dialect, first row, found bool) {
+	var bestScore float64
+	for _, separator := range []byte(separators) {
+		if strings.IndexByte(head, separator) < 0 {
+			continue
+		}
+		rows := split(x, head, separator, true, headRows)
+		width, _ := usualWidth(rows)
+		if width < 2 {
+			continue
+		}
+		top := tableStart(rows, width)
+		body := rows[slices.IndexFunc(rows, func(r row) bool { return r.start == top.start }):]
+		usual, count := usualWidth(body)
+		regularity := float64(count) / float64(len(body))
+		if usual != width || regularity < 0.7 || len(body)*4 < len(rows) {
+			continue
+		}
+		// A header counts for most, since decimal commas make regular rows too.
+		score := regularity + float64(min(width, 20))/100
+		if !looksLikeData(top.cells) && top.start == rows[0].start {
+			score++
+		} else if !looksLikeData(top.cells) {
+			score += 0.5
+		}
+		if score > bestScore {
+			d, first, found, bestScore = Dialect{Separator: separator, padded: top.padded, width: width}, top, true, score
+		}
+	}
+	return d, first, found
+}
+
+// Sample is what the start of a file shows of its table.
+type Sample struct {
+	Dialect
+	// Rows are those that have a cell for each column.
+	Rows [][]string
+}
+
+// Sniff reports whether the first lines of a file are a table of several columns, with a header or clearly without one.
+func Sniff(head []string) (*Sample, bool) {
+	text := strings.Join(head, "\n") + "\n"
+	d, first, found := guess(newIndex(','), text)
+	if !found {
+		return nil, false
+	}
+	s := &Sample{Dialect: d}
+	if looksLikeData(first.cells) {
+		found, text = d.width > 2, text[first.start:]
+	} else {
+		found = !slices.ContainsFunc(first.cells, func(cell string) bool { return len(cell) > 100 || strings.ContainsAny(cell, "{}") })
+		s.Headings, text = first.cells, text[first.end:]
+	}
+	s.add(text)
+	return s, found
+}
+
+// Add takes in more lines, from anywhere in the file.
+func (s *Sample) Add(lines []string) { s.add(strings.Join(lines, "\n") + "\n") }
+
+func (s *Sample) add(text string) {
+	for _, r := range split(newIndex(s.Separator), text, s.Separator, s.padded, -1) {
+		if len(r.cells) == s.width && !slices.Equal(r.cells, s.Headings) {
+			s.Rows = append(s.Rows, r.cells)
+		}
+	}
+}
+
+// Spelling returns what the rows so far show of how numbers and dates are written.
+func (s *Sample) Spelling() Spelling {
+	var seen evidence
+	for _, cells := range s.Rows {
+		for _, cell := range cells {
+			seen.addNumber(cell)
+			seen.addDate(cell)
+		}
+	}
+	return seen.verdict()
+}

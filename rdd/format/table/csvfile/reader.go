@@ -1,0 +1,318 @@
+package csvfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/format/field"
+	"github.com/gospark/gospark/rdd/source"
+)
+
+const (
+	readSize  = 128 << 10 // small enough to be parsed while it is still in the second-level cache
+	batchRows = column.BatchRows * 3 / 2
+)
+
+// workspace is the memory that a reader reuses.
+type workspace struct {
+	index  *index
+	buffer []byte
+	spans  [batchRows]field.Span
+
+	// The rows of the batch: their text, where it and their cells start in the index, and their lines in the extent.
+	rows    [batchRows]string
+	starts  [batchRows]uint32
+	cells   [batchRows]uint32
+	numbers [batchRows]int
+}
+
+// reader turns the rows that start in one extent into batches. It is their column.Origin.
+type reader struct {
+	*workspace
+	*layout
+	builder *field.Builder
+	unread  []bool // by field: any cell fits it, and nobody needs it
+	emit    column.Emit
+	extent  column.Piece
+
+	stream  io.Reader
+	ended   bool
+	text    []byte // read, and not yet parsed
+	offset  int64  // of text
+	from    int64  // rows that start before this are the header or above it
+	to      int64  // rows that start from here on are another extent's
+	line    int    // of text, in the extent
+	afterCR bool   // the byte before text
+	count   int    // of the batch's rows
+	faults  []fault
+	records int
+}
+
+// fault is why a row of the batch is rejected.
+type fault struct {
+	row    int
+	reason string
+}
+
+// Place returns the line on which a row of the batch starts.
+func (r *reader) Place(row int) column.Place {
+	return column.Place{Piece: r.extent, Line: r.numbers[row]}
+}
+
+// fill reads until text has n bytes or the stream ends. The last line is given an end if it has none.
+func (r *reader) fill(n int) error {
+	for len(r.text) < n && !r.ended {
+		if cap(r.text)-len(r.text) <= readSize {
+			const alignment = 4096 // the kernel copies fastest to an aligned address
+			end := (len(r.text) + alignment - 1) / alignment * alignment
+			if len(r.buffer) <= end+readSize {
+				r.buffer = make([]byte, max(end, n)+readSize+2*alignment)
+			}
+			copy(r.buffer[end-len(r.text):], r.text)
+			r.text = r.buffer[end-len(r.text) : end]
+		}
+		more, err := r.stream.Read(r.text[len(r.text) : len(r.text)+readSize])
+		r.text = r.text[:len(r.text)+more]
+		if r.ended = errors.Is(err, io.EOF); r.ended {
+			r.text = append(r.text, '\n')
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) drop(n int) {
+	if n > 0 {
+		r.afterCR = r.text[n-1] == '\r'
+	}
+	r.text, r.offset = r.text[n:], r.offset+int64(n)
+}
+
+// skipRow drops the rest of a row that an earlier extent owns, given the state and the byte before the text.
+func (r *reader) skipRow(s state, previous byte) error {
+	r.line, r.afterCR = -1, previous == '\r'
+	if r.index.breakSet.Has(previous) {
+		if r.line = 0; s != inQuotes {
+			return nil
+		}
+	}
+	for r.offset < r.to {
+		if err := r.fill(1); err != nil || len(r.text) == 0 {
+			return err
+		}
+		end := r.index.breakSet.Index(view(r.text))
+		found := end < len(r.text)
+		if found && (end > 0 || !r.afterCR || r.text[0] != '\n') {
+			r.line++
+		}
+		end = min(end+1, len(r.text))
+		s = s.advance(view(r.text[:end]), r.Separator)
+		if r.drop(end); found && s != inQuotes {
+			break
+		}
+	}
+	return nil
+}
+
+func (r *reader) run() error {
+	for want := len(r.text) + 1; r.offset < r.to; {
+		if err := r.fill(want); err != nil {
+			return err
+		}
+		r.index.build(view(r.text))
+		used, err := r.takeRows()
+		if err != nil {
+			return err
+		}
+		r.drop(used)
+		switch want = len(r.text) + 1; {
+		case r.offset >= r.to:
+		case r.ended:
+			return r.finish()
+		case len(r.text) > source.MaxRecord:
+			return fmt.Errorf("%s: the row is longer than the limit of %d MiB; is a closing quote missing?", r.here(), source.MaxRecord>>20)
+		case used == 0: // doubling keeps the work on a long row linear
+			want = min(2*want, source.MaxRecord+1)
+		}
+	}
+	return nil
+}
+
+func (r *reader) here() column.Place { return column.Place{Piece: r.extent, Line: r.line} }
+
+// finish deals with a last row whose quotes never close.
+func (r *reader) finish() error {
+	row := strings.TrimRight(view(r.text), "\r\n")
+	if row == "" {
+		return nil
+	}
+	if breaks := countBreaks(row); breaks > 0 {
+		return fmt.Errorf("%s: a quote opens a cell that never closes, which would hide the %d lines after it", r.here(), breaks)
+	}
+	r.numbers[0] = r.line
+	r.builder.Begin([]string{row}, r)
+	r.builder.Reject(0, "a quote opens a cell that never closes")
+	r.builder.Finish()
+	return nil
+}
+
+// takeRows emits the index's rows that are the extent's, and returns how much text they took.
+func (r *reader) takeRows() (int, error) {
+	x := r.index
+	text, cellEnds, oddities := x.text, x.cellEnds, x.oddities
+	width, header := r.width, r.header
+	from, to := int(max(r.from-r.offset, 0)), int(min(r.to-r.offset, int64(len(text))))
+	nextOddity := func() int {
+		if len(oddities) == 0 {
+			return len(text)
+		}
+		return int(oddities[0])
+	}
+	odd, start, first := nextOddity(), 0, uint32(0)
+	for _, after := range x.rowEnds {
+		if start >= to {
+			break
+		}
+		end, cells := int(cellEnds[after-1]), int(after-first)
+		row, n := text[start:end], r.count
+		r.starts[n], r.cells[n], r.numbers[n] = uint32(start), first, r.line
+		switch {
+		case row == "":
+			if text[end] == '\r' || start > 0 && text[start-1] != '\r' || start == 0 && !r.afterCR {
+				r.line++
+			}
+		case cells == width && len(row) >= cells && row[0] > ' ' && odd >= end && start >= from && row != header:
+			r.rows[n] = row
+			r.count++
+			r.line++
+		default:
+			for odd < end {
+				oddities = oddities[1:]
+				odd = nextOddity()
+			}
+			if r.line += 1 + countBreaks(row); start >= from {
+				r.admit(row, cells)
+			}
+		}
+		start, first = end+1, after
+		if r.count == batchRows {
+			if err := r.flush(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return start, r.flush()
+}
+
+// admit adds an unusual row to the batch, as a record or a reject, unless it is blank.
+func (r *reader) admit(row string, cells int) {
+	n := r.count
+	if strings.Trim(row, padding+"\t"+string(rune(r.Separator))) == "" {
+		return
+	}
+	r.rows[n] = strings.TrimLeft(row, "\x00")
+	r.starts[n] += uint32(len(row) - len(r.rows[n]))
+	if reason := r.check(n, cells); reason != "" {
+		r.faults = append(r.faults, fault{n, reason})
+	}
+	r.count++
+}
+
+// check returns what is wrong with the shape of a row of the batch, or "".
+func (r *reader) check(row, cells int) string {
+	line, start := r.rows[row], 0
+	if strings.TrimPrefix(line, "\ufeff") == r.header {
+		return "it repeats the header"
+	}
+	filled := 0
+	for i, end := range r.index.cellEnds[r.cells[row]:][:cells] {
+		cell := strings.Trim(line[start:end-r.starts[row]], padding)
+		if quoted, _ := isQuoted(cell); !quoted && strings.ContainsAny(cell, "\r\n") {
+			return fmt.Sprintf("a quote in cell %d is not closed where a cell ends, so the row runs over %d lines", i+1, 1+countBreaks(line))
+		}
+		if cell != "" {
+			filled = i + 1
+		}
+		start = int(end-r.starts[row]) + 1
+	}
+	if cells < r.named || filled > r.width {
+		return fmt.Sprintf("it has %d cells, and the table has %d columns", cells, r.named)
+	}
+	return ""
+}
+
+func (r *reader) flush() error {
+	if r.count == 0 {
+		return nil
+	}
+	r.builder.Begin(r.rows[:r.count], r)
+	for _, f := range r.faults {
+		r.builder.Reject(f.row, f.reason)
+	}
+	spans := r.spans[:r.count]
+	for f, c := range r.columns {
+		switch {
+		case c < 0:
+			continue
+		case r.unread[f]:
+			for row := range spans {
+				spans[row] = field.NewSpan(0, 0, field.Text)
+			}
+		default:
+			r.locate(spans, c)
+		}
+		r.builder.Fill(f, spans)
+	}
+	r.count, r.faults = 0, r.faults[:0]
+	batch := r.builder.Finish()
+	if r.records += batch.Rows; batch.Rows == 0 {
+		return nil
+	}
+	return r.emit(batch)
+}
+
+// locate finds column c's cell in each row of the batch. Rejected rows may not have one.
+func (r *reader) locate(spans []field.Span, c int) {
+	from := 0
+	for _, f := range r.faults {
+		r.locateRun(spans[:f.row], from, c)
+		spans[f.row], from = 0, f.row+1
+	}
+	r.locateRun(spans, from, c)
+}
+
+func (r *reader) locateRun(spans []field.Span, from, c int) {
+	text, cellEnds := r.index.text, r.index.cellEnds
+	starts, cells := r.starts[:len(spans)], r.cells[:len(spans)]
+	var unusual [batchRows]uint16
+	n := 0
+	for row := from; row < len(spans); row++ {
+		cell, base := int(cells[row])+c, starts[row]
+		start, end := base, cellEnds[cell]
+		if c > 0 {
+			start = cellEnds[cell-1] + 1
+		}
+		spans[row] = field.NewSpan(int(start-base), int(end-base), field.Text)
+		// A quote, an apostrophe and a space all come before the digits and letters.
+		if unusual[n] = uint16(row); text[start] <= '\'' {
+			n++
+		}
+	}
+	if r.padded {
+		for n = 0; from+n < len(spans); n++ {
+			unusual[n] = uint16(from + n)
+		}
+	}
+	for _, row := range unusual[:n] {
+		line, start, end := r.rows[row], spans[row].Start(), spans[row].End()
+		if end-start > 2 && line[start] == '"' && line[start+1] != '\'' && strings.IndexByte(line[start+1:end], '"') == end-start-2 {
+			spans[row] = field.NewSpan(start+1, end-1, field.Text)
+		} else if end > start {
+			spans[row] = cellSpan(line, start, end, r.padded)
+		}
+	}
+}

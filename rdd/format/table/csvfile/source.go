@@ -1,0 +1,208 @@
+// Package csvfile reads CSV files, and their relatives with semicolons, tabs or bars, as records.
+//
+// Each file's dialect and header are worked out from its first rows. Files are cut at any
+// byte and read in parallel, and give the same records wherever they are cut.
+package csvfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/format/field"
+	"github.com/gospark/gospark/rdd/source"
+)
+
+type csvSource struct {
+	*source.Files
+	binding    *field.Binding
+	options    field.Options
+	workspaces sync.Pool
+	inputs     sync.Map // from *source.File to *input
+}
+
+// input is what the extents of one file share.
+type input struct {
+	sync.Mutex
+	layout     *layout // nil until it is known
+	boundaries *boundaries
+}
+
+// Open returns a source of the struct type t. Of options, only Zone and Now count.
+func Open(opener *source.Opener, t *column.Type, options field.Options, paths ...string) (source.Source, error) {
+	binding, err := field.Bind(t, "csv")
+	if err != nil {
+		return nil, err
+	}
+	s := &csvSource{binding: binding, options: field.Options{Zone: options.Zone, Now: options.Now, Unescape: appendUnescaped}}
+	for _, f := range t.Fields {
+		if mark, ok := f.Tag.Lookup("decimal"); ok && mark != "." && mark != "," {
+			return nil, fmt.Errorf(`%s.%s: the decimal mark %q is neither "." nor ","`, t.Name, f.Name, mark)
+		} else if ok {
+			s.options.Decimal = mark[0]
+		}
+	}
+	if s.Files, err = opener.Files(true, paths...); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *csvSource) Type() *column.Type { return s.binding.Type }
+
+func (s *csvSource) Refresh(ctx context.Context) (bool, error) {
+	s.inputs.Clear()
+	return s.Files.Refresh(ctx)
+}
+
+func (s *csvSource) Read(ctx context.Context, partition int, need column.Mask, report *column.Report, emit column.Emit) error {
+	space, _ := s.workspaces.Get().(*workspace)
+	if space == nil {
+		space = &workspace{index: newIndex(','), buffer: make([]byte, readSize+16<<10)}
+	}
+	defer func() {
+		if len(space.buffer) <= 4*readSize {
+			s.workspaces.Put(space)
+		}
+	}()
+	unread := make([]bool, len(s.binding.Fields))
+	for i, f := range s.binding.Fields {
+		unread[i] = f.Type.Kind == column.String && !need[f.Leaf] && f.Type.Methods.UnmarshalText == nil && f.Type.Methods.UnmarshalJSON == nil
+	}
+	builders := map[Spelling]*field.Builder{}
+	for _, e := range s.Extents(partition) {
+		if _, plain := e.Input().Plain(); e.From > 0 && !plain || e.From >= e.Input().Size() {
+			continue
+		}
+		in, err := s.study(ctx, e.Input(), space)
+		if err != nil {
+			return err
+		}
+		spelling := in.layout.Spelling
+		if builders[spelling] == nil {
+			options := s.options
+			options.Decimal, options.DateOrder = spelling.Decimal, spelling.DateOrder
+			builders[spelling] = s.binding.Start(need, report, options)
+		}
+		r := &reader{workspace: space, layout: in.layout, builder: builders[spelling], unread: unread, emit: emit, extent: e}
+		if err := readExtent(ctx, r, e, in.boundaries, report); err != nil {
+			return err
+		}
+		for _, remark := range in.layout.remarks {
+			if r.records > 0 {
+				report.Note(remark, r.records)
+			}
+		}
+	}
+	return nil
+}
+
+func readExtent(ctx context.Context, r *reader, e *source.Extent, b *boundaries, report *column.Report) (err error) {
+	file := e.Input()
+	r.index.setSeparator(r.Separator)
+	r.offset, r.from, r.to = max(e.From, b.start), b.start+int64(r.dataStart), e.To
+	if _, plain := file.Plain(); !plain {
+		r.to = math.MaxInt64
+	}
+	stream, err := file.Stream(ctx, e.From, e.To, report)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := stream.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+	if r.stream = stream; e.From > b.start {
+		stored, err := file.Open(ctx)
+		if err != nil {
+			return err
+		}
+		s, previous, err := b.at(stored, e.From, r.buffer)
+		if err = errors.Join(err, stored.Close()); err != nil {
+			return err
+		}
+		if err := r.skipRow(s, previous); err != nil {
+			return err
+		}
+	}
+	return r.run()
+}
+
+// study works out a file's layout, the first time.
+func (s *csvSource) study(ctx context.Context, file *source.File, space *workspace) (*input, error) {
+	known, _ := s.inputs.LoadOrStore(file, new(input))
+	in := known.(*input)
+	in.Lock()
+	defer in.Unlock()
+	if in.layout != nil {
+		return in, nil
+	}
+	head, err := readHead(ctx, file, space.buffer)
+	if err != nil {
+		return nil, err
+	}
+	l, err := fit(space.index, head, s.binding)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	bom, plain := file.Plain()
+	seen := newEvidence(s.binding, l.columns)
+	seen.addRows(space.index, &l.Dialect, head[l.dataStart:])
+	if seen.undecided() && plain && file.Size() > int64(len(head)) {
+		if err := probe(ctx, file, space.buffer, func(text string) { seen.addRows(space.index, &l.Dialect, text) }); err != nil {
+			return nil, err
+		}
+	}
+	if l.Spelling = seen.verdict(); s.options.Decimal != 0 {
+		l.Decimal = s.options.Decimal
+	}
+	in.layout, in.boundaries = l, newBoundaries(l.Separator, int64(bom), file.Size())
+	return in, nil
+}
+
+// readHead returns the start of a file's text, in buffer if it fits: 64 KiB, or more where rows are long.
+func readHead(ctx context.Context, file *source.File, buffer []byte) (string, error) {
+	stream, err := file.Stream(ctx, 0, math.MaxInt64, nil)
+	if err != nil {
+		return "", err
+	}
+	head := buffer[:0]
+	for size := 64 << 10; err == nil && size <= source.MaxRecord && !hasRows(view(head)); size *= 4 {
+		head = slices.Grow(head, size+1-len(head))
+		var n int
+		n, err = io.ReadFull(stream, head[len(head):size])
+		head = head[:len(head)+n]
+	}
+	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // a wrapped one is an archive cut short
+		head, err = append(head, '\n'), nil
+	}
+	return view(head), errors.Join(err, stream.Close())
+}
+
+func hasRows(head string) bool {
+	return countBreaks(strings.TrimSpace(head)) >= 16 || len(head) >= 1<<20 && strings.ContainsAny(head, "\r\n")
+}
+
+// probe shows visit runs of lines from across a plain file.
+func probe(ctx context.Context, file *source.File, buffer []byte, visit func(string)) error {
+	const runs, runSize = 64, 8 << 10
+	stored, err := file.Open(ctx)
+	if err != nil {
+		return err
+	}
+	run := buffer[:min(runSize, file.Size())]
+	for i := int64(1); i <= runs && err == nil; i++ {
+		if _, err = stored.ReadAt(run, (file.Size()-int64(len(run)))*i/runs); err == nil {
+			text := view(run)
+			visit(text[strings.IndexAny(text, "\r\n")+1:])
+		}
+	}
+	return errors.Join(err, stored.Close())
+}
