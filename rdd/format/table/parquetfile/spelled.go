@@ -1,0 +1,203 @@
+package parquetfile
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/gospark/gospark/rdd/format/field"
+	"github.com/gospark/gospark/rdd/format/table"
+)
+
+// A column that does not simply fit its field is spelled out as text, lists, maps and groups as JSON.
+// Package field then converts or rejects it as it would the same value in any other format.
+
+// spelledNode reads one node of the schema, a row at a time.
+type spelledNode struct {
+	column   *parquet.Column
+	children []*spelledNode
+	cursors  []*cursor // of its leaves
+	scratch  []byte
+}
+
+// cursor steps through the values of one column.
+type cursor struct {
+	leaf   leaf
+	pages  parquet.Pages
+	page   parquet.Page
+	reader parquet.ValueReader
+	buffer [256]parquet.Value
+	ahead  []parquet.Value
+	err    error // once it is set, there are only nulls
+}
+
+func newSpelledNode(c *parquet.Column, open func(*parquet.Column) *cursor) *spelledNode {
+	n := &spelledNode{column: c}
+	if c.Leaf() {
+		n.cursors = []*cursor{open(c)}
+	}
+	for _, child := range c.Columns() {
+		if node := newSpelledNode(child, open); len(node.cursors) > 0 {
+			n.children, n.cursors = append(n.children, node), append(n.cursors, node.cursors...)
+		}
+	}
+	return n
+}
+
+// peek returns the next value, which lives until the one after it is peeked at.
+func (c *cursor) peek() parquet.Value {
+	for len(c.ahead) == 0 && c.err == nil {
+		if c.reader == nil {
+			parquet.Release(c.page)
+			if c.page, c.err = c.pages.ReadPage(); c.err != nil {
+				break
+			}
+			c.reader = c.page.Values()
+		}
+		n, err := c.reader.ReadValues(c.buffer[:])
+		if c.ahead = c.buffer[:n]; errors.Is(err, io.EOF) {
+			c.reader = nil
+		} else {
+			c.err = err
+		}
+	}
+	if len(c.ahead) == 0 {
+		return parquet.Value{}
+	}
+	return c.ahead[0]
+}
+
+func (c *cursor) take() parquet.Value {
+	v := c.peek()
+	if len(c.ahead) == 0 {
+		c.err = cutShort(c.err)
+		return v
+	}
+	c.ahead = c.ahead[1:]
+	return v
+}
+
+func (c *cursor) close() error {
+	parquet.Release(c.page)
+	return c.pages.Close()
+}
+
+func cutShort(err error) error {
+	if errors.Is(err, io.EOF) {
+		return errors.New("a column has fewer values than its row group has rows")
+	}
+	return err
+}
+
+// appendRow spells the node's next value. Text is not quoted unless it is inside a composite.
+func (n *spelledNode) appendRow(dst []byte) ([]byte, field.Kind) {
+	switch {
+	case n.column.Repeated():
+		return n.appendRepeated(dst, '[', ']', n.appendPresent), field.Composite
+	case n.skipMissing():
+		return dst, field.Absent
+	case n.column.Leaf():
+		return n.cursors[0].leaf.appendValue(dst, n.cursors[0].take())
+	}
+	return n.appendPresent(dst), field.Composite
+}
+
+// skipMissing passes over the node's next value if that is null, or an empty repetition.
+func (n *spelledNode) skipMissing() bool {
+	first := n.cursors[0]
+	if next := first.peek(); next.DefinitionLevel() >= n.column.MaxDefinitionLevel() && !(n.column.Leaf() && next.IsNull()) {
+		return false
+	}
+	for _, c := range n.cursors {
+		c.take()
+	}
+	return true
+}
+
+func (n *spelledNode) appendJSON(dst []byte) []byte {
+	switch {
+	case n.column.Repeated():
+		return n.appendRepeated(dst, '[', ']', n.appendPresent)
+	case n.skipMissing():
+		return append(dst, "null"...)
+	}
+	return n.appendPresent(dst)
+}
+
+func (n *spelledNode) appendRepeated(dst []byte, opening, closing byte, element func([]byte) []byte) []byte {
+	dst = append(dst, opening)
+	if !n.skipMissing() {
+		dst = element(dst)
+		for n.cursors[0].peek().RepetitionLevel() >= n.column.MaxRepetitionLevel() {
+			dst = element(append(dst, ','))
+		}
+	}
+	return append(dst, closing)
+}
+
+func (n *spelledNode) appendPresent(dst []byte) []byte {
+	switch shapeOf(n.column) {
+	case leafShape:
+		var kind field.Kind
+		if n.scratch, kind = n.cursors[0].leaf.appendValue(n.scratch[:0], n.cursors[0].take()); kind == field.Text {
+			return table.AppendJSONString(dst, asString(n.scratch))
+		}
+		return append(dst, n.scratch...)
+	case listShape:
+		return n.children[0].appendRepeated(dst, '[', ']', n.children[0].children[0].appendJSON)
+	case bareListShape:
+		return n.children[0].appendJSON(dst)
+	case mapShape:
+		return n.children[0].appendRepeated(dst, '{', '}', n.children[0].appendEntry)
+	}
+	dst = append(dst, '{')
+	for i, child := range n.children {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = child.appendJSON(append(table.AppendJSONString(dst, child.column.Name()), ':'))
+	}
+	return append(dst, '}')
+}
+
+func (n *spelledNode) appendEntry(dst []byte) []byte {
+	n.scratch, _ = n.children[0].appendRow(n.scratch[:0])
+	return n.children[1].appendJSON(append(table.AppendJSONString(dst, asString(n.scratch)), ':'))
+}
+
+type shape uint8
+
+const (
+	leafShape shape = iota
+	groupShape
+	listShape     // a repeated group around each element
+	bareListShape // the older form, in which the elements themselves are repeated
+	mapShape
+)
+
+// shapeOf follows the Parquet format's rules for lists and maps, with those for older writers.
+func shapeOf(c *parquet.Column) shape {
+	if c.Leaf() {
+		return leafShape
+	}
+	if len(c.Columns()) != 1 || !c.Columns()[0].Repeated() || c.Type().LogicalType() == nil {
+		return groupShape
+	}
+	inner := c.Columns()[0]
+	switch c.Type().LogicalType().Value.(type) {
+	case *format.MapType:
+		if len(inner.Columns()) == 2 {
+			return mapShape
+		}
+		return bareListShape
+	case *format.ListType:
+		if len(inner.Columns()) != 1 || inner.Columns()[0].Repeated() || inner.Name() == "array" || strings.HasSuffix(inner.Name(), "_tuple") {
+			return bareListShape
+		}
+		return listShape
+	}
+	return groupShape
+}

@@ -1,0 +1,83 @@
+package parquetfile
+
+import (
+	"fmt"
+	"io"
+	"reflect"
+	"unsafe"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// A row group is held in memory, compressed, until it has this many rows or had this many bytes.
+const (
+	groupRows  = 128 << 10
+	groupBytes = 32 << 20
+)
+
+// Writer writes batches of one type as one Parquet file. It belongs to one goroutine.
+type Writer struct {
+	t        *column.Type
+	shredder shredder
+	file     *parquet.Writer
+	records  reflect.Value // a slice that holds the batch as rows
+	rows     int           // in the open row group
+}
+
+// NewWriter starts a file of records of type t. It fails if they have no columns.
+func NewWriter(w io.Writer, t *column.Type) (*Writer, error) {
+	writer := &Writer{t: t, records: reflect.New(reflect.SliceOf(t.Go)).Elem()}
+	schema := writer.shredder.start(t)
+	if schema == nil {
+		return nil, fmt.Errorf("%s has no fields to save as Parquet", t.Name)
+	}
+	writer.file = parquet.NewWriter(w, schema,
+		parquet.Compression(&parquet.Snappy),
+		parquet.DataPageVersion(1),
+		parquet.DataPageStatistics(false),
+		parquet.DictionaryMaxBytes(1<<20))
+	return writer, nil
+}
+
+// Write adds the rows of a batch, which must have all its vectors.
+func (w *Writer) Write(b *column.Batch) error {
+	w.records.Grow(max(b.Rows, 1))
+	records := w.records.UnsafePointer()
+	b.Store(w.t, records, 0, b.Rows)
+	s := &w.shredder
+	s.reset()
+	for row := range uintptr(b.Rows) {
+		if err := s.shred(s.root, unsafe.Add(records, row*w.t.Size), 0, 0); err != nil {
+			return err
+		}
+	}
+	for i, out := range w.file.ColumnWriters() {
+		if _, err := out.WriteRowValues(s.values[i]); err != nil {
+			return err
+		}
+	}
+	if w.rows += b.Rows; w.rows < groupRows && s.bytes < groupBytes {
+		return nil
+	}
+	w.rows, s.bytes = 0, 0
+	return w.file.Flush()
+}
+
+// Append adds the row groups of a file that another Writer of the same type wrote, without decoding them.
+func (w *Writer) Append(part io.ReaderAt, size int64) error {
+	file, err := parquet.OpenFile(part, size)
+	if err != nil {
+		return err
+	}
+	for _, group := range file.RowGroups() {
+		if _, err := w.file.WriteRowGroup(group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close writes the end of the file. It does not close the underlying writer.
+func (w *Writer) Close() error { return w.file.Close() }
