@@ -8,6 +8,7 @@ package rdd
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +31,7 @@ type Context struct {
 // Options are the settings that operators and actions obey.
 type Options struct {
 	Zone      *time.Location // of log times that name none
+	Now       time.Time      // the session's start, from which relative times count
 	Strict    bool           // a rejected line fails the job
 	Overwrite bool           // a save may replace its target
 }
@@ -171,6 +173,11 @@ func (d *Dataset) Label(operation string, site Site) {
 
 // Lineage returns d and all that it depends on, each once, parents before children.
 func (d *Dataset) Lineage() []*Dataset {
+	return d.Walk(func(*Dataset, Dependency) bool { return true })
+}
+
+// Walk is Lineage along those dependencies of a dataset that follow accepts.
+func (d *Dataset) Walk(follow func(*Dataset, Dependency) bool) []*Dataset {
 	type visit struct {
 		d        *Dataset
 		expanded bool
@@ -185,12 +192,35 @@ func (d *Dataset) Lineage() []*Dataset {
 		} else if !seen[top.d] {
 			seen[top.d] = true
 			stack = append(stack, visit{top.d, true})
-			for i := len(top.d.Dependencies) - 1; i >= 0; i-- {
-				stack = append(stack, visit{d: top.d.Dependencies[i].Parent})
+			for _, dep := range slices.Backward(top.d.Dependencies) {
+				if follow(top.d, dep) {
+					stack = append(stack, visit{d: dep.Parent})
+				}
 			}
 		}
 	}
 	return order
+}
+
+// OwnShuffles returns the shuffles of the operation that made d.
+func (d *Dataset) OwnShuffles() (shuffles []*Shuffle) {
+	for _, step := range d.Walk(func(_ *Dataset, dep Dependency) bool { return dep.Parent.Internal }) {
+		for _, dep := range step.Dependencies {
+			if dep.Shuffle != nil && !slices.Contains(shuffles, dep.Shuffle) {
+				shuffles = append(shuffles, dep.Shuffle)
+			}
+		}
+	}
+	return shuffles
+}
+
+// Inputs returns the datasets from which s and the shuffles before it are written.
+func (s *Shuffle) Inputs() []*Dataset {
+	inputs := []*Dataset{s.Parent}
+	for _, earlier := range s.After {
+		inputs = append(inputs, earlier.Inputs()...)
+	}
+	return inputs
 }
 
 // ParentPartitions returns the partitions of a narrow parent that a partition reads.

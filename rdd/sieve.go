@@ -96,15 +96,6 @@ func (s *sieve) total(partitions int) tally {
 	return sum
 }
 
-// Forget drops what d's partitions reported, when its input has changed.
-func (d *Dataset) Forget() {
-	if s := d.sieve; s != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		clear(s.tallies)
-	}
-}
-
 // sieves returns the steps of d's lineage that may set records aside, upstream ones first.
 func (d *Dataset) sieves() []*Dataset {
 	var found []*Dataset
@@ -138,6 +129,11 @@ func (d *Dataset) remarks() (remarks Remarks, err error) {
 		if step.sieve.parses && sum.complete && sum.kept == 0 && sum.Rejected > 0 && err == nil {
 			t := Task{operation: step.Operation, site: step.Site}
 			err = t.failOn(sum.Rejects[0], fmt.Sprintf("no line parses, of %d; the first", sum.Rejected))
+		}
+		if step.Source != nil {
+			if change := step.Source.Changed(); change != "" && !slices.Contains(remarks.Notes, change) {
+				remarks.Notes = append(remarks.Notes, change)
+			}
 		}
 		for _, name := range slices.Sorted(maps.Keys(sum.Fields)) {
 			switch count := sum.Fields[name]; {

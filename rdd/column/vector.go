@@ -110,6 +110,9 @@ func (v *Vector) View(src *Vector, from, to int) {
 		v.Wrap(nil, 0)
 	default:
 		v.Wrap(src.At(from), to-from)
+		if to-from == src.rows {
+			v.Text = src.Text
+		}
 	}
 }
 

@@ -8,7 +8,6 @@ package engine
 import (
 	"cmp"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -31,7 +30,7 @@ type Engine struct {
 
 	mu            sync.Mutex
 	persisted     map[int]weak.Pointer[rdd.Dataset]
-	outputs       map[int][]mapOutput // by shuffle, then by map task
+	outputs       map[int]*shuffleOutput
 	checkpointDir string
 	jobs          int
 }
@@ -44,7 +43,7 @@ func New(config memory.Config) (*Engine, error) {
 	}
 	return &Engine{
 		memory: manager, store: cache.NewStore(manager), turn: make(chan struct{}, 1),
-		persisted: map[int]weak.Pointer[rdd.Dataset]{}, outputs: map[int][]mapOutput{},
+		persisted: map[int]weak.Pointer[rdd.Dataset]{}, outputs: map[int]*shuffleOutput{},
 	}, nil
 }
 
@@ -77,31 +76,42 @@ func (e *Engine) Persisted(d *rdd.Dataset) {
 	}
 }
 
-// track arranges for d's blocks to go when nothing can reach d.
+// track notes that d may have blocks.
 func (e *Engine) track(d *rdd.Dataset) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if _, ok := e.persisted[d.ID]; ok {
-		return
-	}
 	e.persisted[d.ID] = weak.Make(d)
-	whenUnreachable(e, d, d.ID, func(e *Engine, id int) {
-		delete(e.persisted, id)
-		e.store.Remove(cache.Cached, id)
-		e.store.Remove(cache.Checkpoint, id)
-	})
 }
 
-// whenUnreachable calls release, under e.mu, once nothing can reach the object. It holds
-// the engine weakly, since the engine's callbacks may well reach the object.
-func whenUnreachable[T any](e *Engine, object *T, id int, release func(*Engine, int)) {
-	runtime.AddCleanup(object, func(owner weak.Pointer[Engine]) {
-		if e := owner.Value(); e != nil {
-			e.mu.Lock()
-			defer e.mu.Unlock()
-			release(e, id)
+// Release removes the blocks of the datasets and shuffles that the collector has found unreachable.
+// Every job starts with it.
+func (e *Engine) Release() { e.discard(func(*rdd.Dataset) bool { return false }) }
+
+// Invalidate removes all that was computed from a source, short of finished checkpoints.
+func (e *Engine) Invalidate(source *rdd.Dataset) {
+	e.discard(func(d *rdd.Dataset) bool { return slices.Contains(d.Lineage(), source) })
+}
+
+// discard removes the blocks of what is unreachable or stale, and the shuffle output that is made from it.
+func (e *Engine) discard(stale func(*rdd.Dataset) bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for id, pointer := range e.persisted {
+		d := pointer.Value()
+		if d == nil {
+			delete(e.persisted, id)
 		}
-	}, weak.Make(e))
+		if d == nil || stale(d) && !d.Checkpointed() {
+			e.store.Remove(cache.Cached, id)
+			e.store.Remove(cache.Checkpoint, id)
+		}
+	}
+	for id, output := range e.outputs {
+		if s := output.shuffle.Value(); s == nil || slices.ContainsFunc(s.Inputs(), stale) {
+			delete(e.outputs, id)
+			e.store.Remove(cache.Shuffle, id)
+		}
+	}
 }
 
 // PersistedDatasets returns the reachable datasets that have a storage level, oldest first.

@@ -4,11 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"weak"
 
 	"github.com/gospark/gospark/cache"
 	"github.com/gospark/gospark/rdd"
 	"github.com/gospark/gospark/rdd/column"
 )
+
+type shuffleOutput struct {
+	shuffle weak.Pointer[rdd.Shuffle]
+	maps    []mapOutput
+}
 
 // mapOutput is the index of one map task's block, sorted by partition. It is nil until the task has run.
 type mapOutput []frameEntry
@@ -54,19 +60,18 @@ func (e *Engine) register(s *rdd.Shuffle, mapTask int, index mapOutput) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.outputs[s.ID] == nil {
-		e.outputs[s.ID] = make([]mapOutput, s.Parent.Partitions)
-		whenUnreachable(e, s, s.ID, func(e *Engine, id int) {
-			delete(e.outputs, id)
-			e.store.Remove(cache.Shuffle, id)
-		})
+		e.outputs[s.ID] = &shuffleOutput{weak.Make(s), make([]mapOutput, s.Parent.Partitions)}
 	}
-	e.outputs[s.ID][mapTask] = index
+	e.outputs[s.ID].maps[mapTask] = index
 }
 
 func (e *Engine) outputsOf(s *rdd.Shuffle) []mapOutput {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.Clone(e.outputs[s.ID])
+	if output := e.outputs[s.ID]; output != nil {
+		return slices.Clone(output.maps)
+	}
+	return nil
 }
 
 // Fetch implements rdd.Executor.

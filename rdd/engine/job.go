@@ -34,6 +34,7 @@ type job struct {
 
 // Begin implements rdd.Backend.
 func (e *Engine) Begin(ctx context.Context, action string) rdd.Job {
+	e.Release()
 	e.memory.ResetJobPeaks()
 	return &job{
 		engine: e, ctx: ctx, started: time.Now(), report: Report{Action: action},

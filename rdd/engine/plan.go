@@ -96,3 +96,11 @@ func (e *Engine) missingOutput(s *rdd.Shuffle) (mapTasks []int) {
 	}
 	return mapTasks
 }
+
+// Complete reports whether all of a shuffle's output is there.
+func (e *Engine) Complete(s *rdd.Shuffle) bool { return len(e.missingOutput(s)) == 0 }
+
+// Fused returns the steps of the stage that ends at last, parents first. It starts at sources, shuffles and what is stored.
+func (p Plan) Fused(last *rdd.Dataset) []*rdd.Dataset {
+	return last.Walk(func(d *rdd.Dataset, dep rdd.Dependency) bool { return p.Computed[d] && dep.Shuffle == nil })
+}

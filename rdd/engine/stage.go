@@ -221,21 +221,9 @@ func (s *stageRun) releaseShared() {
 
 // inputBytes adds up the files that the stage ending at last has to read.
 func inputBytes(last *rdd.Dataset, plan Plan) (total int64) {
-	seen := map[*rdd.Dataset]bool{}
-	for stack := []*rdd.Dataset{last}; len(stack) > 0; {
-		d := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		if seen[d] || !plan.Computed[d] {
-			continue
-		}
-		seen[d] = true
-		if d.Source != nil {
+	for _, d := range plan.Fused(last) {
+		if d.Source != nil && plan.Computed[d] {
 			total += d.Source.Size()
-		}
-		for _, dep := range d.Dependencies {
-			if dep.Shuffle == nil {
-				stack = append(stack, dep.Parent)
-			}
 		}
 	}
 	return total

@@ -1,0 +1,89 @@
+package rdd
+
+import (
+	"errors"
+	"io"
+	"strings"
+	"sync/atomic"
+
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/format/table"
+	"github.com/gospark/gospark/rdd/source"
+)
+
+// maxSaveAttempts bounds how often a save starts again because a block was lost under it.
+const maxSaveAttempts = 4
+
+var errRestart = errors.New("scratch files kept being lost during the save")
+
+// Save writes the records, described by t, to a file or a directory of parts: all of them or nothing.
+func (d *Dataset) Save(call Action, t *column.Type, format table.Format, path string) error {
+	if format == table.CSV && strings.Contains(strings.ToLower(path)+".", ".tsv.") {
+		format = table.TabbedCSV
+	}
+	options := source.SaveOptions{
+		Header:    table.NewEncoder(format, t).Header(),
+		Extension: map[table.Format]string{table.JSON: ".jsonl", table.CSV: ".csv", table.TabbedCSV: ".tsv"}[format],
+	}
+	return d.save(call, path, options, func(w io.Writer, read func(column.Emit) error) error { return read(writeRows(format, t, w)) })
+}
+
+// writeRows returns an Emit that encodes its batches to w.
+func writeRows(format table.Format, t *column.Type, w io.Writer) column.Emit {
+	encoder := table.NewEncoder(format, t)
+	var text []byte
+	return func(b *column.Batch) (err error) {
+		if text, err = encoder.Append(text[:0], b); err == nil {
+			_, err = w.Write(text)
+		}
+		return err
+	}
+}
+
+// partWriter writes what read gives as one part of a save.
+type partWriter func(w io.Writer, read func(column.Emit) error) error
+
+func (d *Dataset) save(call Action, path string, options source.SaveOptions, write partWriter) error {
+	options.Partitions, options.Overwrite = d.Partitions, d.context.Overwrite
+	for _, step := range d.sieves() {
+		if step.Source != nil {
+			options.Inputs = append(options.Inputs, step.Source.Paths()...)
+		}
+	}
+	_, err := run(d, call, func(a *action) (_ struct{}, err error) {
+		for range maxSaveAttempts {
+			if err = a.save(d, path, options, write); !errors.Is(err, errRestart) {
+				break
+			}
+		}
+		return struct{}{}, err
+	})
+	return err
+}
+
+func (a *action) save(d *Dataset, path string, options source.SaveOptions, write partWriter) error {
+	sink, err := source.NewSink(path, options)
+	if err != nil {
+		return err
+	}
+	defer sink.Abort()
+	begun := make([]atomic.Bool, d.Partitions)
+	err = a.job.Scan(d, AllPartitions(d.Partitions), column.All(d.Type), func(partition int, read func(column.Emit) error) error {
+		// What has been written cannot be taken back.
+		if begun[partition].Swap(true) {
+			return errRestart
+		}
+		part, err := sink.Part(partition)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(part, read), part.Close())
+	})
+	if err != nil {
+		return err
+	}
+	if _, unparsed := d.remarks(); unparsed != nil {
+		return unparsed
+	}
+	return sink.Commit()
+}
