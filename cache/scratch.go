@@ -64,8 +64,8 @@ func openDirectory(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
 }
 
-// directory returns the scratch directory, making one if there is none or it has been deleted.
-func (s *Scratch) directory() (string, error) {
+// Dir returns the scratch directory, making one if there is none or it has been deleted.
+func (s *Scratch) Dir() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -113,7 +113,7 @@ func (s *Scratch) close() error {
 }
 
 func (s *Scratch) create() (*frameFile, error) {
-	dir, err := s.directory()
+	dir, err := s.Dir()
 	var out *os.File
 	if err == nil {
 		out, err = os.CreateTemp(dir, "frames-")
