@@ -1,8 +1,12 @@
 package pattern
 
 import (
+	"encoding/binary"
 	"regexp/syntax"
+	"strings"
 	"unicode/utf8"
+
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 type outcome uint8
@@ -90,27 +94,29 @@ func (b *backtracker) attempt(p *program, s string, start int) outcome {
 				continue
 			}
 		case opLiteral:
-			if end := at + len(in.text); end <= len(s) && s[at:end] == in.text {
-				pc, at = pc+1, end
-				continue
-			}
-		case opFolded:
-			if hasFoldedPrefix(s[at:], in.text) {
+			if hasPrefix(s[at:], in) {
 				pc, at = pc+1, at+len(in.text)
 				continue
 			}
-		case opShort, opGreedy:
+		case opFolded:
+			if scan.HasFoldedPrefix(s[at:], in.text) {
+				pc, at = pc+1, at+len(in.text)
+				continue
+			}
+		case opGreedy:
 			least, end := at+in.min, at
 			switch limit := min(len(s), at+in.max); {
-			case in.op == opShort:
-				for end < limit && !in.stops.Has(s[end]) {
-					end++
-				}
 			case in.byRune:
 				least, end = b.takeRunes(in, s, at)
 			default:
-				end += in.stops.Index(s[at:limit])
-				b.work += 1 + (end-at)>>5
+				near := min(limit, at+shortRun)
+				for end < near && !in.stops.Has(s[end]) {
+					end++
+				}
+				if end == near && end < limit {
+					end += in.stops.Index(s[end:limit])
+					b.work += 2 + (end-at)>>5
+				}
 				if in.min > 1 && !in.class.ascii {
 					least = skipRunes(in, s, at)
 				}
@@ -200,11 +206,12 @@ func (b *backtracker) resume(insts []inst, s string) (pc, at int) {
 				b.covered = f.at
 			}
 		default:
-			follow, at := &insts[f.pc+1].first, f.at-1
-			for at >= f.limit && (!follow.has(int(s[at])) || s[at] >= utf8.RuneSelf && insideRune(s, at)) {
-				at--
+			at := f.at
+			for again := true; again; again = at >= f.limit && insideRune(s, at) {
+				at = f.limit + in.follow.LastIndex(s[f.limit:at])
+				b.work += 2
 			}
-			b.work += 1 + (f.at-at)>>2
+			b.work += (f.at - at) >> 5
 			if at >= f.limit {
 				f.at, b.slots[in.close] = at, at
 				return f.pc + 1, at
@@ -271,16 +278,11 @@ func skipRunes(in *inst, s string, at int) int {
 	return at
 }
 
-func hasFoldedPrefix(s, lower string) bool {
-	if len(s) < len(lower) {
-		return false
+func hasPrefix(s string, in *inst) bool {
+	if len(s) >= 8 && len(in.text) <= 8 {
+		return binary.LittleEndian.Uint64([]byte(s[:8]))&in.mask == in.word
 	}
-	for i := range len(lower) {
-		if b := lower[i]; s[i] != b && (s[i]|0x20 != b || b-'a' >= 26) {
-			return false
-		}
-	}
-	return true
+	return strings.HasPrefix(s, in.text)
 }
 
 func holds(assert syntax.EmptyOp, s string, at int) bool {

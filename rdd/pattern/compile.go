@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"encoding/binary"
 	"math"
 	"regexp/syntax"
 	"slices"
@@ -12,7 +13,7 @@ import (
 const (
 	unbounded = math.MaxInt / 4
 	mostInsts = 4000
-	shortRun  = 4 // a run of at most so many bytes is taken faster without vectors
+	shortRun  = 4 // how many bytes of a run are tried without vectors
 )
 
 type opcode uint8
@@ -21,7 +22,6 @@ const (
 	opByte     opcode = iota // text, of one byte
 	opLiteral                // text
 	opFolded                 // text, in lower case, whose letters match only their two ASCII forms
-	opShort                  // a greedy run of an ASCII class, of at most shortRun
 	opGreedy                 // a run of a class, longest first
 	opLazy                   // a run of a class, shortest first
 	opSave                   // notes the offset in slot open
@@ -46,6 +46,8 @@ type inst struct {
 	next, other int
 	class       *class
 	stops       *scan.Set // where a run must look closer
+	follow      *scan.Set // where a greedy run may end
+	word, mask  uint64    // a literal's first eight bytes, and the bits of those that it has
 	first       byteSet   // what can be at the offset where the instruction leads to a match
 	firstKnown  bool
 }
@@ -85,7 +87,7 @@ func compile(tree *syntax.Regexp, groups int) *program {
 		case opAssert:
 			c.anchored = c.anchored || leading && in.assert == syntax.EmptyBeginText
 			continue
-		case opShort, opGreedy, opLazy:
+		case opGreedy, opLazy:
 			follow := c.insts[pc+1].first
 			in.final = in.min == in.max || !in.class.bytes.overlaps(follow)
 			in.leads = leading && in.max == unbounded && !c.isTarget(pc)
@@ -93,7 +95,7 @@ func compile(tree *syntax.Regexp, groups int) *program {
 			if stops := in.class.stops(in.byRune); in.op == opLazy {
 				in.stops = stops.union(follow).scanner()
 			} else {
-				in.stops = stops.scanner()
+				in.stops, in.follow = stops.scanner(), follow.scanner()
 			}
 		}
 		leading = false
@@ -186,7 +188,9 @@ func (c *compiler) literal(re *syntax.Regexp) {
 		case len(text) == 1:
 			c.emit(inst{op: opByte, text: text})
 		default:
-			c.emit(inst{op: opLiteral, text: text})
+			var word [8]byte
+			n := copy(word[:], text)
+			c.emit(inst{op: opLiteral, text: text, word: binary.LittleEndian.Uint64(word[:]), mask: math.MaxUint64 >> (64 - 8*n)})
 		}
 		runes = runes[max(n, 1):]
 	}
@@ -230,8 +234,6 @@ func (c *compiler) newRun(ranges []rune, least, most int, flags syntax.Flags) in
 	run := inst{op: opGreedy, class: newClass(ranges), min: least, max: most, open: c.slots, close: c.slots}
 	if flags&syntax.NonGreedy != 0 && least != most {
 		run.op = opLazy
-	} else if run.class.ascii && most <= shortRun {
-		run.op = opShort
 	}
 	return run
 }
@@ -309,7 +311,7 @@ func (c *compiler) first(pc int) byteSet {
 		if in.first.add(b, b); in.op == opFolded && 'a' <= b && b <= 'z' {
 			in.first.add(b-'a'+'A', b-'a'+'A')
 		}
-	case opShort, opGreedy, opLazy:
+	case opGreedy, opLazy:
 		if in.first = in.class.bytes; in.min == 0 {
 			in.first = in.first.union(c.first(pc + 1))
 		}

@@ -24,6 +24,7 @@ type Finder struct {
 // probes are the three rarest bytes of a literal: where all three fit, the literal probably does.
 type probes struct {
 	offset      [3]int
+	reach       int     // the greatest offset
 	value, fold [3]byte // a byte fits if, with the bits of fold set, it equals value
 }
 
@@ -75,6 +76,7 @@ func newFinder(literal string, fold bool) *Finder {
 	for i := range f.probes.offset {
 		at := offsets[min(i, len(offsets)-1)]
 		f.probes.offset[i], f.probes.value[i] = at, literal[at]
+		f.probes.reach = max(f.probes.reach, at)
 		if fold && literal[at]-'a' < 26 {
 			f.probes.fold[i] = 'a' - 'A'
 		}
@@ -96,8 +98,12 @@ func Rarity(b byte) int {
 // early once it has more than len(dst)-64.
 func (p *probes) candidates(dst []uint32, text string, starts int) (found, tried int) {
 	if vectorized {
-		if blocks := readableBlocks(text, starts, max(p.offset[0], p.offset[1], p.offset[2])); blocks > 0 {
-			found, tried = candidatesAVX2(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, p)
+		if blocks := readableBlocks(text, starts, p.reach); blocks > 0 {
+			if wide {
+				found, tried = candidatesAVX512(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, p)
+			} else {
+				found, tried = candidatesAVX2(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, p)
+			}
 			for found > 0 && int(dst[found-1]) >= starts {
 				found--
 			}
@@ -109,17 +115,38 @@ func (p *probes) candidates(dst []uint32, text string, starts int) (found, tried
 	return candidatesPortable(dst, found, text, tried, starts, p)
 }
 
+// first returns the first offset, less than starts, where the probes fit text; if there is none, no less than starts.
+func (p *probes) first(text string, starts int) int {
+	tried := 0
+	if vectorized {
+		if tried = readableBlocks(text, starts, p.reach) * blockSize; tried > 0 {
+			if at := firstCandidateAVX2(unsafe.StringData(text), tried, p); at < tried || tried >= starts {
+				return at
+			}
+		}
+	}
+	_, at := candidatesPortable(nil, 0, text, tried, starts, p)
+	return at
+}
+
 // longestSearch bounds the offsets tried in one call, so that they fit in 32 bits and the call is short.
 const longestSearch = 1 << 20
 
-// fits reports whether the literal starts s, which is long enough for it.
+// fits reports whether the literal starts s.
 func (f *Finder) fits(s string) bool {
-	s = s[:len(f.literal)]
-	if !f.fold {
-		return s == f.literal
+	if f.fold {
+		return HasFoldedPrefix(s, f.literal)
 	}
-	for i := range len(s) {
-		if b := f.literal[i]; s[i] != b && (s[i]|0x20 != b || b-'a' >= 26) {
+	return strings.HasPrefix(s, f.literal)
+}
+
+// HasFoldedPrefix reports whether s starts with lower, a string in lower case, ignoring the case of ASCII letters.
+func HasFoldedPrefix(s, lower string) bool {
+	if len(s) < len(lower) {
+		return false
+	}
+	for i := range len(lower) {
+		if b := lower[i]; s[i] != b && (s[i]|0x20 != b || b-'a' >= 26) {
 			return false
 		}
 	}
@@ -132,15 +159,15 @@ func (f *Finder) Index(s string) int {
 	if f.literal == "" {
 		return 0
 	}
-	var offsets [blockSize + 1]uint32
-	for base := 0; base <= len(s)-len(f.literal); {
-		found, tried := f.probes.candidates(offsets[:], s[base:], min(len(s)-len(f.literal)-base+1, longestSearch))
-		for _, offset := range offsets[:found] {
-			if at := base + int(offset); f.fits(s[at:]) {
-				return at
-			}
+	if len(f.literal) == 1 && f.probes.fold[0] == 0 {
+		return strings.IndexByte(s, f.literal[0])
+	}
+	for at := 0; at <= len(s)-len(f.literal); at++ {
+		starts := len(s) - len(f.literal) - at + 1
+		skipped := f.probes.first(s[at:], starts)
+		if at += skipped; skipped < starts && f.fits(s[at:]) {
+			return at
 		}
-		base += tried
 	}
 	return -1
 }

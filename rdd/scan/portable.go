@@ -44,6 +44,14 @@ func indexSetPortable(s string, set *Set) int {
 	return len(s)
 }
 
+func lastIndexSetPortable(s string, set *Set) int {
+	i := len(s) - 1
+	for i >= 0 && !set.has[s[i]] {
+		i--
+	}
+	return i
+}
+
 func bitmapPortable(dst []uint64, text string, set *Set) {
 	for w := range dst {
 		block := text[:min(len(text), blockSize)]

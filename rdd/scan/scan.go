@@ -1,7 +1,8 @@
 // Package scan finds bytes, fields and literals in text, many bytes at a step.
 //
-// The work is done by a few routines that exist twice: in AVX2 assembly, and
-// in portable Go for other processors. The assembly may read past the end of a
+// The work is done by a few routines that exist twice: in AVX2 assembly (the
+// two that pass over whole buffers also in AVX-512), and in portable Go for
+// other processors or the build tag purego. The assembly may read past the end of a
 // string, but never into another page, and it writes only integers, so the
 // garbage collector sees every pointer that is stored.
 package scan
@@ -44,7 +45,11 @@ func readableBlocks(s string, n, reach int) int {
 func Positions(dst []uint32, text string, a, b byte) (found, covered int) {
 	if vectorized {
 		if blocks := readableBlocks(text, len(text), 0); blocks > 0 {
-			found, covered = positionsAVX2(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, a, b)
+			if wide {
+				found, covered = positionsAVX512(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, a, b)
+			} else {
+				found, covered = positionsAVX2(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, a, b)
+			}
 			for found > 0 && int(dst[found-1]) >= len(text) {
 				found--
 			}

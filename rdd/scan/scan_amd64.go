@@ -4,7 +4,11 @@ package scan
 
 import "golang.org/x/sys/cpu"
 
-var vectorized = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+var (
+	vectorized = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+	// VBMI2 is not used, but marks the processors that run AVX-512 without slowing their clocks.
+	wide = vectorized && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2
+)
 
 // positionsAVX2 reads n bytes, a multiple of 64, or stops after the block that takes it to limit offsets.
 //
@@ -31,3 +35,19 @@ func marksAVX2(out *int, rows *string, n int, ordinals *int, stop int, spaces *[
 //
 //go:noescape
 func foldAVX2(lanes *[checksumStep]byte, data *byte, n int)
+
+//go:noescape
+func positionsAVX512(dst *uint32, limit int, text *byte, n int, a, b byte) (found, covered int)
+
+//go:noescape
+func candidatesAVX512(dst *uint32, limit int, text *byte, n int, p *probes) (found, covered int)
+
+// firstCandidateAVX2 tries n starts, a multiple of 64, and returns the first that fits, or n.
+//
+//go:noescape
+func firstCandidateAVX2(text *byte, n int, p *probes) int
+
+// lastIndexSetAVX2 needs n > 0, and returns a negative number if no byte is in the set.
+//
+//go:noescape
+func lastIndexSetAVX2(text *byte, n int, rows *[2][16]byte) int

@@ -77,6 +77,9 @@ func checkSet(t *testing.T, text, members string) {
 	if bitmapPortable(twin, text, set); !slices.Equal(bitmap, twin) {
 		t.Fatalf("Bitmap(%q) of %q = %x, want %x", text, members, bitmap, twin)
 	}
+	if got, want := set.LastIndex(text), lastIndexSetPortable(text, set); got != want {
+		t.Fatalf("last of %q in %q: got %d, want %d", members, text, got, want)
+	}
 	want := slices.IndexFunc([]byte(text), func(b byte) bool { return strings.IndexByte(members, b) >= 0 })
 	if want < 0 {
 		want = len(text)
@@ -176,6 +179,35 @@ func TestAgreesWithTheStandardLibrary(t *testing.T) {
 		text, literal := randomText(r), randomText(r)
 		literal = literal[:min(len(literal), r.IntN(6))]
 		checkAll(t, r, memory.place(text, r.Uint()), literal)
+	}
+}
+
+func TestEveryWidthAgrees(t *testing.T) {
+	if !vectorized {
+		t.Skip("only the portable code runs here")
+	}
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 500 {
+		text := randomText(r) + strings.Repeat("kab", 50)
+		p, n := &NewFoldFinder("kab").probes, (len(text)-2)/blockSize*blockSize
+		got, want := make([]uint32, n+2*blockSize), make([]uint32, n)
+		compare := func(name string, wanted int) func(found, covered int) {
+			return func(found, covered int) {
+				if covered != n || !slices.Equal(got[:found], want[:wanted]) {
+					t.Fatalf("%s in %q: got %d, want %d", name, text, got[:found], want[:wanted])
+				}
+			}
+		}
+		wanted, _ := positionsPortable(want, 0, text[:n], 0, 'a', '\n')
+		compare("positionsAVX2", wanted)(positionsAVX2(&got[0], n+1, unsafe.StringData(text), n, 'a', '\n'))
+		if wide {
+			compare("positionsAVX512", wanted)(positionsAVX512(&got[0], n+1, unsafe.StringData(text), n, 'a', '\n'))
+		}
+		wanted, _ = candidatesPortable(want, 0, text, 0, n, p)
+		compare("candidatesAVX2", wanted)(candidatesAVX2(&got[0], n+1, unsafe.StringData(text), n, p))
+		if wide {
+			compare("candidatesAVX512", wanted)(candidatesAVX512(&got[0], n+1, unsafe.StringData(text), n, p))
+		}
 	}
 }
 

@@ -40,6 +40,14 @@ func (set *Set) Index(s string) int {
 	return indexSetPortable(s, set)
 }
 
+// LastIndex returns the offset of the last byte of s that is in the set, or -1.
+func (set *Set) LastIndex(s string) int {
+	if vectorized && s != "" {
+		return max(lastIndexSetAVX2(unsafe.StringData(s), len(s), &set.rows), -1)
+	}
+	return lastIndexSetPortable(s, set)
+}
+
 // Bitmap overwrites dst, growing it if need be, with one bit for each byte of
 // text: bit i%64 of word i/64 says whether text[i] is in the set. There are
 // len(text)/64+1 words, and the bits past the text are zero.
