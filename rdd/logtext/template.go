@@ -11,12 +11,18 @@ func Template(s string) string { return rewritten(s, AppendTemplate) }
 // AppendTemplate appends Template(s) to dst.
 func AppendTemplate(dst []byte, s string) []byte {
 	copied, masked := 0, false // s[copied:] is still to be appended, and follows a mask if masked
+	mayHaveMail := strings.IndexByte(s, '@') >= 0
 	for i := 0; i < len(s); {
 		if !isAlnum(s[i]) {
 			i++
 			continue
 		}
 		start, end, variable := variablePart(s, i, copied)
+		if mayHaveMail {
+			if n := mailAddressLength(s[i:]); n > 0 {
+				start, end, variable = i, i+n, true
+			}
+		}
 		if variable {
 			// The parts of a date, an address or a decimal number make one mask.
 			if joined := masked && start-copied <= 1 && strings.Contains("-.:,/+_", s[copied:start]); !joined {
@@ -41,13 +47,6 @@ func variablePart(s string, at, floor int) (start, end int, variable bool) {
 		case '-':
 			if startsWithUUID(rest) {
 				return at, at + uuidLength, true
-			}
-		case '@':
-			if domain := domainLength(s[end+1:]); domain > 0 {
-				for at > floor && isInMailbox(s[at-1]) {
-					at--
-				}
-				return at, end + 1 + domain, true
 			}
 		case ':':
 			if n := colonAddressLength(rest); n > 0 {
@@ -74,15 +73,17 @@ func variablePart(s string, at, floor int) (start, end int, variable bool) {
 	return at, end, true
 }
 
-func isInMailbox(b byte) bool { return isAlnum(b) || b == '.' || b == '_' || b == '-' || b == '+' }
-
-// domainLength returns the length of the dotted name that starts s, or 0.
-func domainLength(s string) int {
-	name := strings.TrimRight(s[:span(s, func(b byte) bool { return isAlnum(b) || b == '.' || b == '-' })], ".-")
-	if !strings.Contains(name, ".") {
-		return 0
+// mailAddressLength returns the length of the mail address that starts s, or 0.
+func mailAddressLength(s string) int {
+	const longest = 254
+	inName := func(b byte) bool { return isAlnum(b) || b == '.' || b == '_' || b == '-' || b == '+' }
+	s = s[:min(len(s), longest)]
+	mailbox := span(s, inName)
+	rest, ok := strings.CutPrefix(s[mailbox:], "@")
+	if domain := strings.TrimRight(rest[:span(rest, inName)], ".-"); ok && strings.Contains(domain, ".") {
+		return mailbox + 1 + len(domain)
 	}
-	return len(name)
+	return 0
 }
 
 // colonAddressLength returns the length of the IPv6 or hardware address that starts s, or 0.

@@ -67,7 +67,7 @@ func Positions(dst []uint32, text string, a, b byte) (found, covered int) {
 func Lines(dst []string, text string, limit int) (lines []string, used int) {
 	var ends [512]uint32
 	for base := 0; base < len(text) && len(dst) < limit; {
-		room := min(len(ends), limit-len(dst)+2*blockSize)
+		room := min(len(ends)-2*blockSize, limit-len(dst)) + 2*blockSize
 		found, covered := Positions(ends[:room], text[base:min(len(text), base+1<<30)], '\n', '\r')
 		for _, offset := range ends[:found] {
 			end := base + int(offset)

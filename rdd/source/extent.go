@@ -11,8 +11,8 @@ import (
 // An Extent is the stored bytes of a file from From up to To, which may lie
 // past the file's end. It owns the lines that start in it. It is a column.Piece.
 //
-// A file that is not Plain is read whole by the extent that starts at 0; only
-// a pipe has further extents then, and those own nothing.
+// A file that is not Plain is read whole by the extent that starts at 0; a
+// pipe or a Parquet file has further extents even so, and those own no lines.
 type Extent struct {
 	From, To int64
 

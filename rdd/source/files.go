@@ -226,7 +226,7 @@ func (f *Files) share(files []*File, split int64) [][]*Extent {
 	for _, file := range files {
 		var last *Extent
 		switch {
-		case !f.splittable || !file.stored.plain():
+		case !f.splittable || file.stored.compression != nil || file.stored.charset != nil:
 			add(&Extent{file: file, To: math.MaxInt64}, file.weight())
 		case file.spool != nil:
 			from, length := int64(0), float64(min(split, 2<<20))
