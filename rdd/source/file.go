@@ -32,6 +32,7 @@ type File struct {
 
 	stamp
 	stored      coding // of a spool, see the method coding
+	magic       string // the first bytes, from which stored was told
 	fingerprint uint64
 	// sums has each block's checksum, made odd, from when it was first read.
 	sums []atomic.Uint64
@@ -126,7 +127,7 @@ func (f *File) fix() error {
 		return nil
 	}
 	n = int(min(int64(n), f.size))
-	f.stored = codingOf(head[:n])
+	f.stored, f.magic = codingOf(head[:n]), string(head[:min(n, longestMagic)])
 	f.sums = make([]atomic.Uint64, f.size/blockSize+1)
 	if f.fingerprint, err = r.fingerprint(head[:n]); err != nil {
 		return fileError(f.name, err)

@@ -39,6 +39,9 @@ type Files struct {
 // Files finds the files that paths name: each is a file, a directory, a glob or
 // "-". If splittable, a large plain file is cut into extents at any byte.
 func (o *Opener) Files(splittable bool, paths ...string) (*Files, error) {
+	if o.followed != nil {
+		return o.followed.files(o, splittable), nil
+	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err

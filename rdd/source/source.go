@@ -45,6 +45,7 @@ type Config struct {
 
 // An Opener defines a session's sources. They share its buffers and its spools, since a pipe can be read only once.
 type Opener struct {
+	followed                 *Layout // on a cluster's worker
 	config                   Config
 	windows, blocks, gunzips sync.Pool
 
