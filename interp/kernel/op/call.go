@@ -1,0 +1,160 @@
+package op
+
+import (
+	"reflect"
+	"runtime"
+	"slices"
+	"time"
+	"unsafe"
+)
+
+// Reflect makes an operation of a function over whole values. It is the slow way that serves any type.
+func Reflect(name string, flags Flags, in, out []reflect.Type, f func([]reflect.Value) []reflect.Value) *Op {
+	params, results := layoutsOf(in), layoutsOf(out)
+	return &Op{Name: name, Flags: flags, Out: Classes(out...), Start: func(*Task) Kernel {
+		return func(s *Site, sel []int32) {
+			args := make([]reflect.Value, len(params))
+			for _, i := range sel {
+				regs := s.In
+				for k, l := range params {
+					args[k], regs = l.Get(regs, i)
+				}
+				regs = s.Out
+				for k, v := range f(args) {
+					regs = results[k].Put(regs, i, v)
+				}
+			}
+		}
+	}}
+}
+
+func layoutsOf(types []reflect.Type) []Layout {
+	layouts := make([]Layout, len(types))
+	for k, t := range types {
+		layouts[k] = LayoutOf(t)
+	}
+	return layouts
+}
+
+// Call calls the func value in its first argument, which is not nil and has the type t.
+// Narrow results have yet to be narrowed.
+func Call(name string, flags Flags, t reflect.Type) *Op {
+	in, out := slices.Collect(t.Ins()), slices.Collect(t.Outs())
+	if words, ok := argumentWords(in); ok && inRegisters(out) {
+		if run := directCall(Classes(out...)); run != nil {
+			return &Op{Name: name, Flags: flags, Out: Classes(out...), Start: func(*Task) Kernel {
+				return func(s *Site, sel []int32) { run(s, sel, words) }
+			}}
+		}
+	}
+	return Reflect(name, flags, append([]reflect.Type{t}, in...), out, func(args []reflect.Value) []reflect.Value {
+		if t.IsVariadic() {
+			return args[0].CallSlice(args[1:])
+		}
+		return args[0].Call(args[1:])
+	})
+}
+
+// On amd64 and arm64, Go passes the words of a function's arguments in integer registers
+// and its floats in others, each in order, whatever their types. So one signature can call
+// any function whose arguments fit, at a twentieth of the cost of reflection. The pointers
+// among the words stay reachable from the lanes, and results keep their types.
+const (
+	integerRegisters = 9
+	floatRegisters   = 3
+)
+
+type argumentWord struct {
+	reg, offset, slot int
+	class             Class
+}
+
+func inRegisters(types []reflect.Type) bool {
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		return false
+	}
+	for _, t := range types {
+		if slices.ContainsFunc(CellsOf(t), func(c Cell) bool { return c.Indirect() || c.Type.Kind() == reflect.Float32 }) {
+			return false
+		}
+	}
+	return true
+}
+
+func argumentWords(in []reflect.Type) (words []argumentWord, ok bool) {
+	integers, floats := 0, 0
+	for k, c := range Classes(in...) {
+		if c == Float {
+			words = append(words, argumentWord{k + 1, 0, floats, c})
+			floats++
+			continue
+		}
+		for offset := 0; offset < int(c.Type().Size()); offset += wordSize {
+			words = append(words, argumentWord{k + 1, offset, integers, c})
+			integers++
+		}
+	}
+	return words, inRegisters(in) && integers <= integerRegisters && floats <= floatRegisters
+}
+
+type caller func(s *Site, sel []int32, words []argumentWord)
+
+// none stands for a result that a function does not have.
+type none = struct{}
+
+func directCall(results []Class) caller {
+	switch {
+	case len(results) == 0:
+		return callAs[none, none, none]
+	case slices.Equal(results, []Class{Int, Int, Int}):
+		return callAs[int, int, int]
+	case slices.Equal(results, []Class{Int, Int, Pointer}): // netip.Addr
+		return callAs[int, int, unsafe.Pointer]
+	case len(results) > 2:
+		return nil
+	}
+	return [...]func([]Class) caller{
+		Bool: directCallOf[bool], Int: directCallOf[int], Float: directCallOf[float64], String: directCallOf[string],
+		Pointer: directCallOf[unsafe.Pointer], Slice: directCallOf[Header], Interface: directCallOf[Words], Time: directCallOf[time.Time],
+	}[results[0]](results[1:])
+}
+
+func directCallOf[A any](rest []Class) caller {
+	if len(rest) == 0 {
+		return callAs[A, none, none]
+	}
+	return map[Class]caller{Bool: callAs[A, bool, none], Int: callAs[A, int, none], Interface: callAs[A, Words, none]}[rest[0]]
+}
+
+func callAs[A, B, C any](s *Site, sel []int32, words []argumentWord) {
+	type signature = func(_, _, _, _, _, _, _, _, _ uintptr, _, _, _ float64) (A, B, C)
+	var n [integerRegisters]uintptr
+	var x [floatRegisters]float64
+	for _, i := range sel {
+		for _, w := range words {
+			switch p := unsafe.Add(s.In[w.reg].At(i), w.offset); w.class {
+			case Float:
+				x[w.slot] = *(*float64)(p)
+			case Bool:
+				n[w.slot] = uintptr(*(*byte)(p))
+			default:
+				n[w.slot] = *(*uintptr)(p)
+			}
+		}
+		a, b, c := (*(*signature)(s.a.At(i)))(n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], x[0], x[1], x[2])
+		if unsafe.Sizeof(a) > 0 {
+			*(*A)(s.r.At(i)) = a
+		}
+		if unsafe.Sizeof(b) > 0 {
+			*(*B)(s.Out[1].At(i)) = b
+		}
+		if unsafe.Sizeof(c) > 0 {
+			*(*C)(s.Out[2].At(i)) = c
+		}
+	}
+}
+
+// Panic is the built-in panic.
+func Panic() *Op {
+	return plain("panic", Panics|Writes, func(s *Site, sel []int32) { panic(get[any](s.a.lanes(), sel[0])) })
+}

@@ -1,0 +1,203 @@
+package op
+
+import (
+	"fmt"
+	"strings"
+	"unsafe"
+
+	"github.com/gospark/gospark/rdd/scan"
+)
+
+// dense reports whether sel holds every lane of r, so that r can be read or written as a slice.
+func (s *Site) dense(r *Reg, sel []int32) bool { return r.Stride != 0 && len(sel) == s.Task.Rows }
+
+// rows is the strings of a Site's selected lanes, as the slice that package scan takes.
+type rows struct {
+	gathered []string
+}
+
+// of returns r's strings, the buffer that holds them if that is known, and whether they are
+// in the order of the lanes rather than that of sel.
+func (g *rows) of(s *Site, r *Reg, sel []int32) (values []string, text string, dense bool) {
+	if s.dense(r, sel) {
+		if r.Column != nil {
+			text = r.Column.Text
+		}
+		return unsafe.Slice((*string)(r.Data), len(sel)), text, true
+	}
+	g.gathered = resized(g.gathered, len(sel))
+	a := r.lanes()
+	for k, i := range sel {
+		g.gathered[k] = get[string](a, i)
+	}
+	return g.gathered, "", false
+}
+
+func resized[T any](values []T, n int) []T {
+	if cap(values) < n {
+		return make([]T, n, 2*n)
+	}
+	return values[:n]
+}
+
+// separatorOf returns the way to cut that the arguments after the first describe, for a function of the given name.
+func separatorOf(name string, s *Site) *scan.Separator {
+	switch name {
+	case "strings.Fields":
+		return scan.Spaces()
+	case "strings.Split":
+		return scan.By(get[string](s.b.lanes(), 0), -1)
+	case "strings.SplitN":
+		return scan.By(get[string](s.b.lanes(), 0), get[int](s.In[2].lanes(), 0))
+	}
+	return scan.Blanks()
+}
+
+// Pick stands for the named function, which is strings.Fields, Split, SplitN or Field, and whose
+// arguments after the first never change. It gives a count of the fields and then those wanted,
+// as scan.Picker does, and builds no slice.
+func Pick(name string, want []int, countTo int) *Op {
+	o := &Op{Name: fmt.Sprint("pick ", name, want, countTo), Flags: Costly, Out: []Class{Int}}
+	for range want {
+		o.Out = append(o.Out, String)
+	}
+	o.Start = func(*Task) Kernel {
+		var (
+			picker      *scan.Picker
+			in          rows
+			spareCounts []int
+		)
+		spare, out := make([][]string, len(want)), make([][]string, len(want))
+		return func(s *Site, sel []int32) {
+			if picker == nil {
+				picker = scan.NewPicker(separatorOf(name, s), want, countTo)
+			}
+			values, _, dense := in.of(s, s.a, sel)
+			if dense {
+				for k := range out {
+					out[k] = unsafe.Slice((*string)(s.Out[k+1].Data), len(sel))
+				}
+				picker.Pick(values, out, unsafe.Slice((*int)(s.r.Data), len(sel)))
+				return
+			}
+			for k := range spare {
+				spare[k] = resized(spare[k], len(sel))
+			}
+			spareCounts = resized(spareCounts, len(sel))
+			picker.Pick(values, spare, spareCounts)
+			scatter(s.r, spareCounts, sel)
+			for k, fields := range spare {
+				scatter(s.Out[k+1], fields, sel)
+			}
+		}
+	}
+	return o
+}
+
+func scatter[T any](to *Reg, values []T, sel []int32) {
+	r := to.lanes()
+	for k, i := range sel {
+		*(*T)(r.at(i)) = values[k]
+	}
+}
+
+// stringArena is a Site's own arena of strings, for operations that give a []string.
+type stringArena struct {
+	strings []string
+	resets  int
+}
+
+// open returns the arena to append to, which is not nil.
+func (a *stringArena) open(t *Task) []string {
+	const limit = 1 << 18
+	switch {
+	case t.keep || a.strings == nil || a.resets == t.resets && len(a.strings) > limit:
+		a.strings = []string{}
+	case a.resets != t.resets:
+		a.strings = a.strings[:0]
+	}
+	a.resets = t.resets
+	return a.strings
+}
+
+// Split is the named function of Pick, for when its whole result is needed. The rows' fields
+// lie one after another, so that a flat map's output column needs no copy.
+func Split(name string) *Op {
+	return &Op{Name: "split " + name, Flags: Fresh | Costly, Out: []Class{Slice}, Start: func(*Task) Kernel {
+		var (
+			separator *scan.Separator
+			in        rows
+			arena     stringArena
+			counts    []int
+		)
+		return func(s *Site, sel []int32) {
+			if separator == nil {
+				separator = separatorOf(name, s)
+			}
+			values, _, dense := in.of(s, s.a, sel)
+			counts = resized(counts, len(sel))
+			at, r := len(arena.open(s.Task)), s.r.lanes()
+			arena.strings = separator.AppendAll(arena.strings, counts, values)
+			for k, i := range sel {
+				if dense {
+					i = int32(k)
+				}
+				end := at + counts[k]
+				set(r, i, arena.strings[at:end:end])
+				at = end
+			}
+		}
+	}}
+}
+
+// selector is how scan.Finder and pattern.Matcher search many rows.
+type selector interface {
+	Select(dst []int32, rows []string, text string) []int32
+}
+
+// search is the scratch space of a Test that uses a selector.
+type search struct {
+	rows
+	found []int32
+}
+
+func (g *search) deal(s *Site, subject *Reg, sel []int32, f Fork, by selector) int {
+	values, text, dense := g.of(s, subject, sel)
+	g.found = by.Select(g.found[:0], values, text)
+	switch len(g.found) {
+	case 0:
+		return AllNo
+	case len(sel):
+		return AllYes
+	}
+	found, n := append(g.found, -1), 0
+	for k, i := range sel {
+		if dense {
+			i = int32(k)
+		}
+		n = f.deal(k, n, i, found[n] == int32(k))
+	}
+	g.found = found
+	return n
+}
+
+// Contains is strings.Contains of a literal that never changes, in what the
+// named function makes of the string: strings.ToLower, strings.ToUpper, or none.
+func Contains(after string) *Op {
+	newFinder := map[string]func(string) *scan.Finder{
+		"": scan.NewFinder, "strings.ToLower": scan.NewLowerFinder, "strings.ToUpper": scan.NewUpperFinder,
+	}[after]
+	return &Op{Name: strings.TrimSpace("contains " + after), Flags: Costly, Out: []Class{Bool}, StartTest: func(*Task) Test {
+		var finder *scan.Finder
+		var scratch search
+		return func(s *Site, sel []int32, f Fork) int {
+			if finder == nil {
+				finder = newFinder(get[string](s.b.lanes(), 0))
+			}
+			if len(sel) == 1 {
+				return f.deal(0, 0, sel[0], finder.Contains(get[string](s.a.lanes(), sel[0])))
+			}
+			return scratch.deal(s, s.a, sel, f, finder)
+		}
+	}}
+}

@@ -1,0 +1,269 @@
+package op
+
+import (
+	"encoding/binary"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gospark/gospark/rdd/format/field"
+	"github.com/gospark/gospark/rdd/logtext"
+)
+
+func stringFunction(name string) *Op {
+	switch name {
+	case "strings.Contains":
+		return apply2(name, Costly, strings.Contains)
+	case "strings.HasPrefix":
+		return test(name, Costly, hasPrefix)
+	case "strings.HasSuffix":
+		return test(name, Costly, hasSuffix)
+	case "strings.EqualFold":
+		return apply2(name, Costly, strings.EqualFold)
+	case "strings.Index":
+		return apply2(name, Costly, strings.Index)
+	case "strings.IndexByte":
+		return plain(name, Costly, indexByte, Int)
+	case "strings.LastIndex":
+		return apply2(name, Costly, strings.LastIndex)
+	case "strings.LastIndexByte":
+		return apply2(name, Costly, strings.LastIndexByte)
+	case "strings.Count":
+		return apply2(name, Costly, strings.Count)
+	case "strings.Cut":
+		return plain(name, Costly, cut, String, String, Bool)
+	case "strings.TrimSpace":
+		return apply1(name, Costly, strings.TrimSpace)
+	case "strings.Trim":
+		return apply2(name, Costly, strings.Trim)
+	case "strings.TrimPrefix":
+		return apply2(name, Costly, strings.TrimPrefix)
+	case "strings.TrimSuffix":
+		return apply2(name, Costly, strings.TrimSuffix)
+	case "strings.ToLower":
+		return changeCase(name, 'A', strings.ToLower)
+	case "strings.ToUpper":
+		return changeCase(name, 'a', strings.ToUpper)
+	case "strings.Fields":
+		return Split(name)
+	case "strings.Split":
+		return apply2(name, Fresh|Costly, strings.Split)
+	case "strings.SplitN":
+		return plain(name, Fresh|Costly, func(s *Site, sel []int32) {
+			a, b, r := s.binary()
+			for _, i := range sel {
+				set(r, i, strings.SplitN(get[string](a, i), get[string](b, i), get[int](s.In[2].lanes(), i)))
+			}
+		}, Slice)
+	case "strings.Join":
+		return plain(name, Reads|Costly, join, String)
+	case "strings.ReplaceAll":
+		return plain(name, Costly, replace, String)
+	case "regexp.Compile":
+		return remembering(name, 0, regexp.Compile)
+	case "regexp.MustCompile":
+		return &Op{Name: name, Flags: Panics | Costly, Out: []Class{Pointer}, Start: func(*Task) Kernel {
+			compiled := recent[*regexp.Regexp]{make: regexp.MustCompile}
+			return apply1(name, 0, compiled.get).Run
+		}}
+	}
+	return nil
+}
+
+func hasPrefix(s *Site, sel []int32, f Fork) (n int) {
+	a, b := s.a.lanes(), s.b.lanes()
+	for k, i := range sel {
+		n = f.deal(k, n, i, strings.HasPrefix(get[string](a, i), get[string](b, i)))
+	}
+	return n
+}
+
+func hasSuffix(s *Site, sel []int32, f Fork) (n int) {
+	a, b := s.a.lanes(), s.b.lanes()
+	for k, i := range sel {
+		n = f.deal(k, n, i, strings.HasSuffix(get[string](a, i), get[string](b, i)))
+	}
+	return n
+}
+
+func indexByte(s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		set(r, i, strings.IndexByte(get[string](a, i), get[byte](b, i)))
+	}
+}
+
+func cut(s *Site, sel []int32) {
+	a, b, before := s.binary()
+	after, found := s.Out[1].lanes(), s.Out[2].lanes()
+	for _, i := range sel {
+		text, separator := get[string](a, i), get[string](b, i)
+		var at int
+		if len(separator) == 1 {
+			at = strings.IndexByte(text, separator[0])
+		} else {
+			at = strings.Index(text, separator)
+		}
+		if set(found, i, at >= 0); at < 0 {
+			set(before, i, text)
+			set(after, i, "")
+			continue
+		}
+		set(before, i, text[:at])
+		set(after, i, text[at+len(separator):])
+	}
+}
+
+// changeCase flips the 26 letters from first in ASCII text, eight at a time, and leaves other text to general.
+func changeCase(name string, first byte, general func(string) string) *Op {
+	const ones = 0x0101010101010101
+	letters := func(word uint64) uint64 { // the case bit of each byte to flip
+		return (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-first-26)) & (ones * 0x80) >> 2
+	}
+	return plain(name, Costly, func(s *Site, sel []int32) {
+		a, r := s.unary()
+		for _, i := range sel {
+			text := get[string](a, i)
+			buf := append(s.Task.open(len(text)+wordSize), text...)
+			padded := append(buf, make([]byte, wordSize)...)
+			var all, flipped uint64
+			for at := 0; at < len(text); at += wordSize {
+				word := binary.LittleEndian.Uint64(padded[at:])
+				flips := letters(word)
+				binary.LittleEndian.PutUint64(padded[at:], word^flips)
+				all, flipped = all|word, flipped|flips
+			}
+			switch {
+			case all&(ones*utf8.RuneSelf) != 0:
+				text = general(text)
+			case flipped != 0:
+				text = s.Task.close(buf)
+			}
+			set(r, i, text)
+		}
+	}, String)
+}
+
+func join(s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		parts, separator := get[[]string](a, i), get[string](b, i)
+		size := len(separator) * len(parts)
+		for _, part := range parts {
+			size += len(part)
+		}
+		buf := s.Task.open(size)
+		for k, part := range parts {
+			if k > 0 {
+				buf = append(buf, separator...)
+			}
+			buf = append(buf, part...)
+		}
+		set(r, i, s.Task.close(buf))
+	}
+}
+
+func replace(s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		text, old, with := get[string](a, i), get[string](b, i), get[string](s.In[2].lanes(), i)
+		switch before, rest, found := strings.Cut(text, old); {
+		case old == "":
+			text = strings.ReplaceAll(text, old, with)
+		case found:
+			buf := s.Task.open(len(text) + 4*len(with))
+			for found {
+				buf = append(append(buf, before...), with...)
+				before, rest, found = strings.Cut(rest, old)
+			}
+			text = s.Task.close(append(buf, before...))
+		}
+		set(r, i, text)
+	}
+}
+
+func numberFunction(name string) *Op {
+	switch name {
+	case "strconv.Atoi", "strconv.ParseInt", "strconv.ParseFloat":
+		return ParseNumber(name, true)
+	case "strconv.Itoa":
+		return build1(name, 0, short, func(buf []byte, n int64) []byte { return strconv.AppendInt(buf, n, 10) })
+	}
+	return mathFunction(name)
+}
+
+// ParseNumber is strconv.Atoi, ParseInt or ParseFloat, by name. Unless its error is read,
+// beyond being compared with nil, text that is plainly no number gets one that costs nothing.
+func ParseNumber(name string, errorIsRead bool) *Op {
+	o := &Op{Name: name, Flags: Costly, Out: []Class{Int, Interface}}
+	if !errorIsRead {
+		o.Name += " quietly"
+	}
+	if name == "strconv.ParseFloat" {
+		o.Out[0], o.Run = Float, func(s *Site, sel []int32) { parseFloat(s, sel, errorIsRead) }
+	} else {
+		o.Run = func(s *Site, sel []int32) { parseInt(s, sel, errorIsRead) }
+	}
+	return o
+}
+
+func parseInt(s *Site, sel []int32, errorIsRead bool) {
+	a, r := s.unary()
+	errs, atoi := s.Out[1].lanes(), len(s.In) == 1
+	for _, i := range sel {
+		text, base, bits := get[string](a, i), 10, 64
+		if !atoi {
+			base, bits = get[int](s.b.lanes(), i), get[int](s.In[2].lanes(), i)
+		}
+		var err error
+		switch n, ok := field.QuickInt(text); {
+		case ok && base == 10 && (bits == 64 || bits == 0):
+			set(r, i, n)
+		case !errorIsRead && base == 10 && (text == "" || text[0] > '9' || len(text) < 3 && text[len(text)-1]-'0' > 9):
+			set(r, i, 0)
+			err = strconv.ErrSyntax
+		case atoi:
+			*(*int)(r.at(i)), err = strconv.Atoi(text)
+		default:
+			*(*int64)(r.at(i)), err = strconv.ParseInt(text, base, bits)
+		}
+		set(errs, i, err)
+	}
+}
+
+func parseFloat(s *Site, sel []int32, errorIsRead bool) {
+	a, b, r := s.binary()
+	errs := s.Out[1].lanes()
+	for _, i := range sel {
+		text, bits := get[string](a, i), get[int](b, i)
+		var err error
+		x, ok := field.QuickFloat(text, '.')
+		switch {
+		case ok && bits == 64:
+		case !errorIsRead && (text == "" || text == "-"):
+			x, err = 0, strconv.ErrSyntax
+		default:
+			x, err = strconv.ParseFloat(text, bits)
+		}
+		set(r, i, x)
+		set(errs, i, err)
+	}
+}
+
+func logFunction(name string) *Op {
+	roomy := func(s string) int { return len(s) + 16 }
+	switch name {
+	case "gospark.Field":
+		return apply2(name, Panics|Costly, logtext.Field)
+	case "gospark.Route":
+		return build1(name, 0, roomy, logtext.AppendRoute)
+	case "gospark.Template":
+		return build1(name, 0, roomy, logtext.AppendTemplate)
+	case "gospark.Extract":
+		return &Op{Name: name, Flags: Panics | Costly, Out: []Class{String}, Start: func(*Task) Kernel {
+			return apply2(name, 0, new(logtext.Extractor).Extract).Run
+		}}
+	}
+	return nil
+}

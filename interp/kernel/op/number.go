@@ -1,0 +1,292 @@
+package op
+
+import (
+	"cmp"
+	"go/token"
+	"math"
+	"reflect"
+	"time"
+	"unsafe"
+)
+
+type number interface{ int | uint | float64 }
+
+func unsigned(t reflect.Type) bool { return reflect.Uint <= t.Kind() && t.Kind() <= reflect.Uintptr }
+
+// Arithmetic returns a binary operator on numbers of type t. Its result has yet to be narrowed.
+func Arithmetic(operator token.Token, t reflect.Type) *Op {
+	if CellsOf(t)[0].Class == Float {
+		run := map[token.Token]Kernel{token.ADD: add[float64], token.SUB: subtract[float64], token.MUL: multiply[float64], token.QUO: divide[float64]}
+		return plain(operator.String()+"f", 0, run[operator], Float)
+	}
+	name := operator.String()
+	switch u := unsigned(t); {
+	case operator == token.QUO && u:
+		return plain("/u", Panics, divide[uint], Int)
+	case operator == token.QUO:
+		return plain(name, Panics, divide[int], Int)
+	case operator == token.REM && u:
+		return plain("%u", Panics, remainder[uint], Int)
+	case operator == token.REM:
+		return plain(name, Panics, remainder[int], Int)
+	case operator == token.SHR && u:
+		return plain(">>u", 0, shiftRight[uint], Int)
+	case operator == token.AND_NOT:
+		return apply2(name, 0, func(a, b int) int { return a &^ b })
+	}
+	run := map[token.Token]Kernel{
+		token.ADD: add[int], token.SUB: subtract[int], token.MUL: multiply[int],
+		token.AND: and, token.OR: or, token.XOR: xor, token.SHL: shiftLeft, token.SHR: shiftRight[int],
+	}
+	return plain(name, 0, run[operator], Int)
+}
+
+func add[T number](s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		*(*T)(r.at(i)) = *(*T)(a.at(i)) + *(*T)(b.at(i))
+	}
+}
+
+func subtract[T number](s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		*(*T)(r.at(i)) = *(*T)(a.at(i)) - *(*T)(b.at(i))
+	}
+}
+
+func multiply[T number](s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		*(*T)(r.at(i)) = *(*T)(a.at(i)) * *(*T)(b.at(i))
+	}
+}
+
+func divide[T number](s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		*(*T)(r.at(i)) = *(*T)(a.at(i)) / *(*T)(b.at(i))
+	}
+}
+
+func remainder[T int | uint](s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		*(*T)(r.at(i)) = *(*T)(a.at(i)) % *(*T)(b.at(i))
+	}
+}
+
+func and(s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		set(r, i, get[int](a, i)&get[int](b, i))
+	}
+}
+
+func or(s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		set(r, i, get[int](a, i)|get[int](b, i))
+	}
+}
+
+func xor(s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		set(r, i, get[int](a, i)^get[int](b, i))
+	}
+}
+
+func shiftLeft(s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		set(r, i, get[int](a, i)<<get[uint](b, i))
+	}
+}
+
+func shiftRight[T int | uint](s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		*(*T)(r.at(i)) = *(*T)(a.at(i)) >> *(*uint)(b.at(i))
+	}
+}
+
+// CheckShift returns its argument, and panics as a shift does if it is negative.
+func CheckShift() *Op {
+	return apply1("checkShift", Panics, func(n int) int {
+		_ = 1 << n
+		return n
+	})
+}
+
+// Negate is the minus sign on a Float.
+func Negate() *Op { return apply1("negate", 0, func(x float64) float64 { return -x }) }
+
+// Narrow rounds or wraps a number to the type of a Narrow cell.
+func Narrow(c Cell) *Op {
+	if c.Class == Float {
+		return apply1("float32", 0, func(x float64) float64 { return float64(float32(x)) })
+	}
+	o := plain("wrap", 0, wrap[int], Int)
+	if unsigned(c.Type) {
+		o = plain("wrapu", 0, wrap[uint], Int)
+	}
+	o.Imm = 64 - c.Type.Bits()
+	return o
+}
+
+func wrap[T int | uint](s *Site, sel []int32) {
+	a, r := s.unary()
+	spare := s.imm & 63
+	for _, i := range sel {
+		*(*T)(r.at(i)) = *(*T)(a.at(i)) << spare >> spare
+	}
+}
+
+// Convert converts between an integer type and a floating-point one. Its result needs no narrowing.
+func Convert(from, to reflect.Type) *Op {
+	o := plain("convert "+from.Kind().String()+" "+to.Kind().String(), 0, nil, CellsOf(to)[0].Class)
+	switch {
+	case o.Out[0] == Float && unsigned(from):
+		o.Run = convertTo[uint, float64](to)
+	case o.Out[0] == Float:
+		o.Run = convertTo[int, float64](to)
+	default:
+		o.Run = convertTo[float64, int](to)
+	}
+	return o
+}
+
+func convertTo[A, R number](t reflect.Type) Kernel {
+	return map[reflect.Kind]Kernel{
+		reflect.Int8: convert[A, int8, R], reflect.Int16: convert[A, int16, R], reflect.Int32: convert[A, int32, R],
+		reflect.Uint8: convert[A, uint8, R], reflect.Uint16: convert[A, uint16, R], reflect.Uint32: convert[A, uint32, R],
+		reflect.Int: convert[A, int, R], reflect.Int64: convert[A, int, R],
+		reflect.Uint: convert[A, uint, R], reflect.Uint64: convert[A, uint, R], reflect.Uintptr: convert[A, uint, R],
+		reflect.Float32: convert[A, float32, R], reflect.Float64: convert[A, float64, R],
+	}[t.Kind()]
+}
+
+type anyNumber interface {
+	number | int8 | int16 | int32 | uint8 | uint16 | uint32 | float32
+}
+
+func convert[A number, T anyNumber, R number](s *Site, sel []int32) {
+	a, r := s.unary()
+	for _, i := range sel {
+		*(*R)(r.at(i)) = R(T(*(*A)(a.at(i))))
+	}
+}
+
+// Extreme returns the built-in min or max, by name, for two values of type t.
+func Extreme(name string, t reflect.Type) *Op {
+	switch class := CellsOf(t)[0].Class; {
+	case class == String:
+		return extreme[string](name, "s")
+	case class == Float:
+		return extreme[float64](name, "f")
+	case unsigned(t):
+		return extreme[uint](name, "u")
+	}
+	return extreme[int](name, "")
+}
+
+func extreme[T cmp.Ordered](name, suffix string) *Op {
+	if name == "min" {
+		return apply2(name+suffix, 0, func(a, b T) T { return min(a, b) })
+	}
+	return apply2(name+suffix, 0, func(a, b T) T { return max(a, b) })
+}
+
+// Less returns < for values of type t, or <= if orEqual is set.
+func Less(t reflect.Type, orEqual bool) *Op {
+	switch class := CellsOf(t)[0].Class; {
+	case class == String:
+		return ordering[string]("s", Costly, orEqual)
+	case class == Float:
+		return ordering[float64]("f", 0, orEqual)
+	case unsigned(t):
+		return ordering[uint]("u", 0, orEqual)
+	}
+	return ordering[int]("", 0, orEqual)
+}
+
+func ordering[T cmp.Ordered](suffix string, flags Flags, orEqual bool) *Op {
+	if orEqual {
+		return test("<="+suffix, flags, lessOrEqual[T])
+	}
+	return test("<"+suffix, flags, less[T])
+}
+
+func less[T cmp.Ordered](s *Site, sel []int32, f Fork) (n int) {
+	a, b := s.a.lanes(), s.b.lanes()
+	for k, i := range sel {
+		n = f.deal(k, n, i, *(*T)(a.at(i)) < *(*T)(b.at(i)))
+	}
+	return n
+}
+
+func lessOrEqual[T cmp.Ordered](s *Site, sel []int32, f Fork) (n int) {
+	a, b := s.a.lanes(), s.b.lanes()
+	for k, i := range sel {
+		n = f.deal(k, n, i, *(*T)(a.at(i)) <= *(*T)(b.at(i)))
+	}
+	return n
+}
+
+// Equal returns == for a class. A Slice or an Interface is equal to another if both
+// start with the same word, which serves only to compare it with nil.
+func Equal(c Class) *Op {
+	switch c {
+	case Bool:
+		return test("==b", 0, equal[bool])
+	case Int:
+		return test("==", 0, equal[int])
+	case Float:
+		return test("==f", 0, equal[float64])
+	case String:
+		return test("==s", Costly, equal[string])
+	case Time:
+		return apply2("==t", 0, func(a, b time.Time) bool { return a == b }) //nolint:staticcheck // the user wrote ==
+	}
+	return test("==p", 0, equal[unsafe.Pointer])
+}
+
+func equal[T bool | int | float64 | string | unsafe.Pointer](s *Site, sel []int32, f Fork) (n int) {
+	a, b := s.a.lanes(), s.b.lanes()
+	for k, i := range sel {
+		n = f.deal(k, n, i, *(*T)(a.at(i)) == *(*T)(b.at(i)))
+	}
+	return n
+}
+
+// IsTrue is the Test by which a branch reads a Bool.
+func IsTrue() *Op {
+	return test("isTrue", 0, func(s *Site, sel []int32, f Fork) (n int) {
+		a := s.a.lanes()
+		for k, i := range sel {
+			n = f.deal(k, n, i, get[bool](a, i))
+		}
+		return n
+	})
+}
+
+// Not is the operator !.
+func Not() *Op { return plain("not", 0, not, Bool) }
+
+func not(s *Site, sel []int32) {
+	a, r := s.unary()
+	for _, i := range sel {
+		set(r, i, !get[bool](a, i))
+	}
+}
+
+// Both is && with both of its operands evaluated.
+func Both() *Op { return apply2("both", 0, func(a, b bool) bool { return a && b }) }
+
+func squareRoot(s *Site, sel []int32) {
+	a, r := s.unary()
+	for _, i := range sel {
+		set(r, i, math.Sqrt(get[float64](a, i)))
+	}
+}
