@@ -2,11 +2,11 @@ package scan
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // A Separator is a way to cut a string into fields. It is immutable.
@@ -137,66 +137,76 @@ func (sep *Separator) Field(row string, n int) (string, bool) {
 	return "", false
 }
 
+// markSlack is the room that allMarks needs beyond the marks that it may be counted on to find.
+const markSlack = 2*blockSize + 16
+
+// allMarks writes every mark of each row to out, then the row's length, and its
+// number of marks, as marks gives it, to counts. It returns how many rows it
+// did, which is none if the first is too much for out or there are no vectors.
+func (sep *Separator) allMarks(out []uint32, counts []int, rows []string) int {
+	_ = counts[len(rows)-1]
+	switch {
+	case !vectorized || !sep.markable() || sep.limit != math.MaxInt:
+		return 0
+	case sep.spaces != nil:
+		return allMarksAVX2(&out[0], len(out)-markSlack, &counts[0], &rows[0], len(rows), &sep.spaces.table, 0)
+	}
+	return allMarksAVX2(&out[0], len(out)-markSlack, &counts[0], &rows[0], len(rows), nil, sep.text[0])
+}
+
 // Append appends all the fields of row to dst.
 func (sep *Separator) Append(dst []string, row string) []string {
-	switch {
-	case !sep.markable() || sep.limit != math.MaxInt || sep.hasWideSpace(row):
-		return sep.appendSlowly(dst, row, math.MaxInt)
-	case sep.spaces != nil:
-		return appendWords(dst, row, sep.spaces.set)
-	}
-	var offsets [2 * blockSize]uint32
-	start := 0
-	for base := 0; base < len(row); {
-		found, covered := Positions(offsets[:], row[base:min(len(row), base+1<<30)], sep.text[0], sep.text[0])
-		for _, offset := range offsets[:found] {
-			dst = append(dst, row[start:base+int(offset)])
-			start = base + int(offset) + 1
-		}
-		base += covered
-	}
-	return append(dst, row[start:])
+	var marks [128 + markSlack]uint32
+	return sep.appendAll(dst, []int{0}, []string{row}, marks[:])
 }
 
 // AppendAll appends the fields of every row to dst, and sets counts[i] to the number that rows[i] gave.
 func (sep *Separator) AppendAll(dst []string, counts []int, rows []string) []string {
-	for i, row := range rows {
-		before := len(dst)
-		dst = sep.Append(dst, row)
-		counts[i] = len(dst) - before
+	var marks [2048]uint32
+	return sep.appendAll(dst, counts, rows, marks[:])
+}
+
+func (sep *Separator) appendAll(dst []string, counts []int, rows []string, scratch []uint32) []string {
+	for len(rows) > 0 {
+		done, marks := sep.allMarks(scratch, counts, rows), scratch
+		for i, row := range rows[:max(done, 1)] {
+			before, found := len(dst), max(counts[i], ^counts[i])
+			switch {
+			case done == 0 || counts[i] < 0 && sep.hasWideSpace(row):
+				dst = sep.appendSlowly(dst, row, math.MaxInt)
+			case sep.spaces != nil:
+				dst = slices.Grow(dst, (found+1)/2)[:before+(found+1)/2]
+				for j, fields := 0, dst[before:]; j < len(fields); j++ {
+					fields[j] = word(row, marks[2*j], marks[2*j+1])
+				}
+			default:
+				dst = slices.Grow(dst, found+1)[:before+found+1]
+				fields, start := dst[before:], uint32(0)
+				for j, end := range marks[:len(fields)] {
+					fields[j], start = row[start:end], end+1
+				}
+			}
+			if counts[i] = len(dst) - before; done > 0 {
+				marks = marks[found+1:]
+			}
+		}
+		counts, rows = counts[max(done, 1):], rows[max(done, 1):]
 	}
 	return dst
 }
 
-func appendWords(dst []string, row string, spaces *Set) []string {
-	var scratch [8]uint64
-	bitmap := spaces.Bitmap(scratch[:0], row)
-	bitmap[len(bitmap)-1] |= math.MaxUint64 << (len(row) % blockSize)
-	start, afterSpace := 0, uint64(1)
-	for w, word := range bitmap {
-		base := w * blockSize
-		shifted := word<<1 | afterSpace
-		starts, ends := shifted&^word, word&^shifted
-		if afterSpace == 0 && ends != 0 { // a word from an earlier block ends here
-			dst = append(dst, row[start:base+bits.TrailingZeros64(ends)])
-			ends &= ends - 1
-		}
-		for ; ends != 0; starts, ends = starts&(starts-1), ends&(ends-1) {
-			dst = append(dst, row[base+bits.TrailingZeros64(starts):base+bits.TrailingZeros64(ends)])
-		}
-		if starts != 0 {
-			start = base + bits.TrailingZeros64(starts)
-		}
-		afterSpace = word >> 63
-	}
-	return dst
+// word is row[start:end], unchecked, for a range that is not empty.
+func word(row string, start, end uint32) string {
+	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(row)), start)), end-start)
 }
 
 // appendSlowly appends the fields of row, or at least the first most of them, where marks cannot find them.
 func (sep *Separator) appendSlowly(dst []string, row string, most int) []string {
 	switch {
-	case sep.spaces != nil:
-		return append(dst, strings.Fields(row)...)
+	case sep == unicodeSpaces:
+		return slices.AppendSeq(dst, strings.FieldsSeq(row))
+	case sep == awkBlanks:
+		return slices.AppendSeq(dst, strings.FieldsFuncSeq(row, func(r rune) bool { return r < utf8.RuneSelf && sep.spaces.set.has[r] }))
 	case sep.text == "" || sep.limit == 0:
 		return append(dst, strings.SplitN(row, sep.text, sep.limit)...)
 	}
@@ -210,143 +220,4 @@ func (sep *Separator) appendSlowly(dst []string, row string, most int) []string 
 		}
 	}
 	return append(dst, row)
-}
-
-// A Picker takes the same few fields from many rows, without building the
-// others. It holds scratch space, so it serves one goroutine.
-type Picker struct {
-	sep      *Separator
-	want     []int
-	countTo  int
-	ordinals []int // the marks that bound the wanted fields; nil if marks cannot serve
-	stop     int
-	marks    []int
-	fields   []string
-}
-
-// NewPicker returns a Picker of the fields numbered in want, from 0; -1 is the
-// last field, -2 the one before. Rows are read only far enough to count
-// countTo fields, or to the greatest wanted: math.MaxInt counts them all.
-func NewPicker(sep *Separator, want []int, countTo int) *Picker {
-	const endless = math.MaxInt / 4
-	p := &Picker{sep: sep, want: slices.Clone(want), countTo: min(countTo, endless)}
-	var ordinals []int
-	for _, n := range want {
-		switch n = min(n, endless); {
-		case n < 0:
-			p.countTo = endless
-		case sep.spaces != nil:
-			ordinals = append(ordinals, 2*n, 2*n+1)
-		default:
-			ordinals = append(ordinals, max(n-1, 0), n)
-		}
-		p.countTo = max(p.countTo, n+1)
-	}
-	if sep.markable() && !slices.ContainsFunc(want, func(n int) bool { return n < 0 || n > endless }) {
-		slices.Sort(ordinals)
-		p.ordinals = append(slices.Compact(ordinals), math.MaxInt)
-		if p.stop = p.countTo; sep.spaces != nil {
-			p.stop *= 2
-		}
-	}
-	return p
-}
-
-// Pick sets out[k][i] to field want[k] of rows[i], or to "" if there is none.
-// It sets counts[i] to the number of fields in rows[i]; a number past both
-// countTo and the wanted fields may be too small, but is still past them.
-func (p *Picker) Pick(rows []string, out [][]string, counts []int) {
-	if p.ordinals == nil {
-		for i, row := range rows {
-			p.pickSlowly(row, i, out, counts)
-		}
-		return
-	}
-	// A run's marks stay in the first-level cache, and no call into assembly is long.
-	const run = 256
-	stride := len(p.ordinals)
-	if p.marks == nil {
-		p.marks = make([]int, run*stride)
-	}
-	for base := 0; base < len(rows); base += run {
-		part := rows[base:min(len(rows), base+run)]
-		p.sep.marks(p.marks, part, p.ordinals, p.stop)
-		for k, n := range p.want {
-			p.cut(out[k][base:], part, n)
-		}
-		p.count(part, base, out, counts)
-	}
-}
-
-// cut sets out to field n of rows, whose marks have been found.
-func (p *Picker) cut(out, rows []string, n int) {
-	out = out[:len(rows)]
-	marks, stride := p.marks, len(p.ordinals)
-	switch {
-	case p.sep.spaces != nil:
-		at := slices.Index(p.ordinals, 2*n)
-		for i, row := range rows {
-			out[i] = row[marks[at]:marks[at+1]]
-			at += stride
-		}
-	case n >= p.sep.limit:
-		clear(out)
-	case n == 0 && p.sep.limit == 1:
-		copy(out, rows)
-	case n == 0:
-		for i, row := range rows {
-			out[i] = row[:marks[i*stride]]
-		}
-	case n == p.sep.limit-1:
-		at := slices.Index(p.ordinals, n-1)
-		for i, row := range rows {
-			out[i] = row[min(marks[at]+1, len(row)):]
-			at += stride
-		}
-	default:
-		at := slices.Index(p.ordinals, n-1)
-		for i, row := range rows {
-			end := marks[at+1]
-			out[i] = row[min(marks[at]+1, end):end]
-			at += stride
-		}
-	}
-}
-
-// count fills counts from the marks of rows, and redoes the rows that have white space outside ASCII.
-func (p *Picker) count(rows []string, base int, out [][]string, counts []int) {
-	marks, stride := p.marks, len(p.ordinals)
-	part := counts[base:][:len(rows)]
-	if p.sep.spaces == nil {
-		for i := range part {
-			part[i] = min(marks[i*stride+stride-1]+1, p.sep.limit)
-		}
-		return
-	}
-	for i := range part {
-		found := marks[i*stride+stride-1]
-		if part[i] = (found + 1) >> 1; found < 0 {
-			var ok bool
-			if part[i], ok = p.sep.fieldCount(rows[i], found); !ok {
-				p.pickSlowly(rows[i], base+i, out, counts)
-			}
-		}
-	}
-}
-
-func (p *Picker) pickSlowly(row string, i int, out [][]string, counts []int) {
-	if p.sep.markable() {
-		p.fields = p.sep.Append(p.fields[:0], row)
-	} else {
-		p.fields = p.sep.appendSlowly(p.fields[:0], row, p.countTo)
-	}
-	counts[i] = len(p.fields)
-	for k, n := range p.want {
-		if n < 0 {
-			n += len(p.fields)
-		}
-		if out[k][i] = ""; n >= 0 && n < len(p.fields) {
-			out[k][i] = p.fields[n]
-		}
-	}
 }

@@ -239,12 +239,12 @@ func spanOf(rows []string, text string) string {
 func (f *Finder) selectInSpan(dst []int32, rows []string, span string) []int32 {
 	var offsets [8 * blockSize]uint32
 	origin, size := address(span), len(f.literal)
-	row := 0
+	row, settled := 0, 0 // the span up to settled belongs to rows already chosen
 	for base := 0; base <= len(span)-size; {
 		found, tried := f.probes.candidates(offsets[:], span[base:], min(len(span)-size-base+1, longestSearch))
 		for _, offset := range offsets[:found] {
 			at := base + int(offset)
-			if !f.fits(span[at:]) {
+			if at < settled || !f.fits(span[at:]) {
 				continue
 			}
 			end := origin + uintptr(at+size)
@@ -256,6 +256,7 @@ func (f *Finder) selectInSpan(dst []int32, rows []string, span string) []int32 {
 			}
 			if address(rows[row]) <= origin+uintptr(at) {
 				dst = append(dst, int32(row))
+				settled = int(address(rows[row])-origin) + len(rows[row])
 				row++
 			}
 		}

@@ -51,3 +51,8 @@ func firstCandidateAVX2(text *byte, n int, p *probes) int
 //
 //go:noescape
 func lastIndexSetAVX2(text *byte, n int, rows *[2][16]byte) int
+
+// allMarksAVX2 takes no step that starts with limit offsets or more in out.
+//
+//go:noescape
+func allMarksAVX2(out *uint32, limit int, counts *int, rows *string, n int, spaces *[16]byte, sep byte) int

@@ -90,7 +90,11 @@ func checkSet(t *testing.T, text, members string) {
 }
 
 func checkFields(t *testing.T, sep *Separator, text string, fields []string, want []int, countTo int) {
-	if got := sep.AppendAll(nil, []int{0}, []string{text}); !slices.Equal(got, fields) || sep.Count(text) != len(fields) {
+	sizes := make([]int, 9)
+	if got := sep.AppendAll(nil, sizes, slices.Repeat([]string{text}, 9)); !slices.Equal(got, slices.Repeat(fields, 9)) || sizes[8] != len(fields) {
+		t.Fatalf("%+v cut nine of %q into %q, %d", sep, text, got, sizes)
+	}
+	if got := sep.Append(nil, text); !slices.Equal(got, fields) || sep.Count(text) != len(fields) {
 		t.Fatalf("%+v cut %q into %q (%d), want %q", sep, text, got, sep.Count(text), fields)
 	}
 	out, counts := make([][]string, len(want)), make([]int, 3)
