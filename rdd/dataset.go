@@ -34,6 +34,8 @@ type Options struct {
 	Now       time.Time      // the session's start, from which relative times count
 	Strict    bool           // a rejected line fails the job
 	Overwrite bool           // a save may replace its target
+	// ScratchDir returns a private directory for the driver's temporary files.
+	ScratchDir func() (string, error)
 }
 
 func (c *Context) newID() int { return int(c.lastID.Add(1)) }

@@ -25,7 +25,8 @@ func (d *Dataset) Save(call Action, t *column.Type, format table.Format, path st
 		Header:    table.NewEncoder(format, t).Header(),
 		Extension: map[table.Format]string{table.JSON: ".jsonl", table.CSV: ".csv", table.TabbedCSV: ".tsv"}[format],
 	}
-	return d.save(call, path, options, func(w io.Writer, read func(column.Emit) error) error { return read(writeRows(format, t, w)) })
+	return d.save(call, options, func(options source.SaveOptions) (target, error) { return source.NewSink(path, options) },
+		func(w io.Writer, read func(column.Emit) error) error { return read(writeRows(format, t, w)) })
 }
 
 // writeRows returns an Emit that encodes its batches to w.
@@ -43,7 +44,14 @@ func writeRows(format table.Format, t *column.Type, w io.Writer) column.Emit {
 // partWriter writes what read gives as one part of a save.
 type partWriter func(w io.Writer, read func(column.Emit) error) error
 
-func (d *Dataset) save(call Action, path string, options source.SaveOptions, write partWriter) error {
+// target takes the parts of a save, as a source.Sink does.
+type target interface {
+	Part(partition int) (io.WriteCloser, error)
+	Commit() error
+	Abort()
+}
+
+func (d *Dataset) save(call Action, options source.SaveOptions, open func(source.SaveOptions) (target, error), write partWriter) error {
 	options.Partitions, options.Overwrite = d.Partitions, d.context.Overwrite
 	for _, step := range d.sieves() {
 		if step.Source != nil {
@@ -52,7 +60,11 @@ func (d *Dataset) save(call Action, path string, options source.SaveOptions, wri
 	}
 	_, err := run(d, call, func(a *action) (_ struct{}, err error) {
 		for range maxSaveAttempts {
-			if err = a.save(d, path, options, write); !errors.Is(err, errRestart) {
+			var sink target
+			if sink, err = open(options); err != nil {
+				break
+			}
+			if err = a.save(d, sink, write); !errors.Is(err, errRestart) {
 				break
 			}
 		}
@@ -61,14 +73,10 @@ func (d *Dataset) save(call Action, path string, options source.SaveOptions, wri
 	return err
 }
 
-func (a *action) save(d *Dataset, path string, options source.SaveOptions, write partWriter) error {
-	sink, err := source.NewSink(path, options)
-	if err != nil {
-		return err
-	}
+func (a *action) save(d *Dataset, sink target, write partWriter) error {
 	defer sink.Abort()
 	begun := make([]atomic.Bool, d.Partitions)
-	err = a.job.Scan(d, AllPartitions(d.Partitions), column.All(d.Type), func(partition int, read func(column.Emit) error) error {
+	err := a.job.Scan(d, AllPartitions(d.Partitions), column.All(d.Type), func(partition int, read func(column.Emit) error) error {
 		// What has been written cannot be taken back.
 		if begun[partition].Swap(true) {
 			return errRestart

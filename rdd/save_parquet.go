@@ -1,0 +1,100 @@
+package rdd
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/format/table/parquetfile"
+	"github.com/gospark/gospark/rdd/source"
+)
+
+// SaveParquet is Save for Parquet.
+func (d *Dataset) SaveParquet(call Action, t *column.Type, path string) error {
+	open := func(options source.SaveOptions) (target, error) {
+		if !source.SavesOneFile(path) || d.Partitions == 1 {
+			return source.NewSink(path, options)
+		}
+		scratch, err := d.context.ScratchDir()
+		if err != nil {
+			return nil, err
+		}
+		options.Partitions = 1
+		joined := &joinedParquet{record: t, parts: d.Partitions}
+		if joined.sink, err = source.NewSink(path, options); err != nil {
+			return nil, err
+		}
+		if joined.dir, err = os.MkdirTemp(scratch, "parquet"); err != nil {
+			joined.sink.Abort()
+		}
+		return joined, err
+	}
+	return d.save(call, source.SaveOptions{Extension: ".parquet"}, open, func(w io.Writer, read func(column.Emit) error) error {
+		return writeParquet(w, t, func(writer *parquetfile.Writer) error { return read(writer.Write) })
+	})
+}
+
+func writeParquet(w io.Writer, t *column.Type, fill func(*parquetfile.Writer) error) error {
+	writer, err := parquetfile.NewWriter(w, t)
+	if err != nil {
+		return err
+	}
+	if err := fill(writer); err != nil {
+		return err
+	}
+	return writer.Close()
+}
+
+// joinedParquet makes one file of many partitions. Parquet files cannot be put end to end, so
+// each partition writes its own in scratch, and Commit copies their row groups.
+type joinedParquet struct {
+	sink   *source.Sink
+	record *column.Type
+	dir    string
+	parts  int
+}
+
+func (j *joinedParquet) partName(partition int) string {
+	return filepath.Join(j.dir, strconv.Itoa(partition))
+}
+
+func (j *joinedParquet) Part(partition int) (io.WriteCloser, error) {
+	return os.Create(j.partName(partition))
+}
+
+func (j *joinedParquet) Commit() error {
+	out, err := j.sink.Part(0)
+	if err != nil {
+		return err
+	}
+	err = writeParquet(out, j.record, func(writer *parquetfile.Writer) (err error) {
+		for partition := 0; partition < j.parts && err == nil; partition++ {
+			err = appendParquet(writer, j.partName(partition))
+		}
+		return err
+	})
+	if err := errors.Join(err, out.Close()); err != nil {
+		return err
+	}
+	return j.sink.Commit()
+}
+
+func appendParquet(writer *parquetfile.Writer, name string) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	if err == nil {
+		err = writer.Append(file, info.Size())
+	}
+	return errors.Join(err, file.Close())
+}
+
+func (j *joinedParquet) Abort() {
+	j.sink.Abort()
+	_ = os.RemoveAll(j.dir) // the scratch directory goes at exit in any case
+}
