@@ -153,6 +153,11 @@ func (f *Func) NewPhi(b *Block, c op.Class, args ...*Value) *Value {
 // Is reports whether in is the operation with the given name.
 func (in *Instr) Is(name string) bool { return in != nil && in.Op != nil && in.Op.Name == name }
 
+// IsKind reports whether the name of in's operation starts with the given word.
+func (in *Instr) IsKind(word string) bool {
+	return in != nil && in.Op != nil && strings.HasPrefix(in.Op.Name, word+" ")
+}
+
 // Remove takes an instruction out of its block. It leaves a slice that is being ranged over as it was.
 func (in *Instr) Remove() {
 	b := in.Block

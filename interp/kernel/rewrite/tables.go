@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gospark/gospark/interp/kernel/ir"
 )
@@ -11,7 +10,7 @@ import (
 func constantTables(f *ir.Func) (changed bool) {
 	uses := f.Uses()
 	for _, made := range f.Instrs() {
-		if !made.Is("alloc") && !strings.HasPrefix(made.Op.Name, "make ") {
+		if !made.Is("alloc") && !made.IsKind("make") {
 			continue
 		}
 		table := made.Outs[0]
@@ -45,7 +44,7 @@ func fillsOf(made *ir.Instr) (fills []*ir.Instr) {
 		if !slices.Contains(in.Args, made.Outs[0]) {
 			continue
 		}
-		if !in.Is("store") && !strings.HasPrefix(in.Op.Name, "update ") ||
+		if !in.Is("store") && !in.IsKind("update") ||
 			slices.ContainsFunc(in.Args[1:], func(v *ir.Value) bool { return v.Origin != ir.Constant }) {
 			break
 		}
@@ -66,5 +65,5 @@ func onlyReads(u ir.Use, uses [][]ir.Use) bool {
 	case "whole", "index", "offset":
 		return !slices.ContainsFunc(uses[in.Outs[0].ID], func(u ir.Use) bool { return !onlyReads(u, uses) })
 	}
-	return strings.HasPrefix(in.Op.Name, "lookup ")
+	return in.IsKind("lookup")
 }

@@ -11,13 +11,13 @@ type Frame struct {
 	Inputs  []*op.Reg
 	Results []*op.Reg
 
-	task   *op.Task
-	blocks []block
-	exit   *block
+	task    *op.Task
+	blocks  []block
+	exit    *block
 	ordered bool
-	all    []int32 // every lane, in order; never written
-	first  []int32 // lane 0
-	spare  [2]int32
+	all     []int32 // every lane, in order; never written
+	first   []int32 // lane 0
+	spare   [2]int32
 	// arguments is the storage of a closure's arguments.
 	arguments []*op.Reg
 }

@@ -19,7 +19,7 @@ type Program struct {
 	blocks          []blockPlan
 	inputs, results []int
 	exit            int
-	ordered bool
+	ordered         bool
 }
 
 type register struct {

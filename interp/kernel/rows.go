@@ -1,0 +1,141 @@
+package kernel
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/gospark/gospark/interp/kernel/op"
+	"github.com/gospark/gospark/interp/kernel/vm"
+	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
+)
+
+// rowFeed points a frame's input at one row of a vector after another.
+type rowFeed struct {
+	leaf int
+	cell op.Cell
+	reg  *op.Reg
+	// converted is set if the register has storage of its own, as the cell is not laid out as a lane is.
+	converted bool
+	data      unsafe.Pointer
+	size      int
+}
+
+func (f *rowFeed) point(row int) {
+	if at := unsafe.Add(f.data, row*f.size); f.converted {
+		f.cell.Read(f.reg.Data, at)
+	} else {
+		f.reg.Data = at
+	}
+}
+
+// rowMachine is the row back end, bound to one task.
+type rowMachine struct {
+	*vm.Frame
+	feeds []rowFeed
+}
+
+func (r *runner) rowMachine() *rowMachine {
+	if r.rows == nil {
+		r.rows = &rowMachine{Frame: r.plan.rows().Bind(r.task, 1)}
+		for k, cell := range r.plan.inputs {
+			if r.plan.operands[k] {
+				reg := r.rows.Inputs[k]
+				reg.Data = op.NewReg(cell.Class, 1).Data
+				r.rows.feeds = append(r.rows.feeds, rowFeed{leaf: k, cell: cell, reg: reg, converted: !cell.Exact(), size: int(cell.Type.Size())})
+			}
+		}
+	}
+	return r.rows
+}
+
+// guard turns a panic on the given row into the runner's error. It must be deferred.
+func (r *runner) guard(row *int, err *error) {
+	switch p := recover(); {
+	case p == nil:
+	case r.env.Stop != nil && r.env.Stop.Load():
+		*err = function.ErrStopped
+	default:
+		*err = &function.Panic{Row: *row, Message: strings.Clone(value.PanicMessage(p))}
+	}
+	r.commit()
+}
+
+// runRows runs the rows of in one at a time, and returns how many it finished.
+func (r *runner) runRows(in *column.Batch) (row int, err error) {
+	m := r.rowMachine()
+	r.task.Reset()
+	r.task.Rows = 1
+	for k := range m.feeds {
+		m.feeds[k].data = in.Vectors[m.feeds[k].leaf].Data()
+	}
+	for _, v := range r.computed {
+		v.Resize(in.Rows)
+	}
+	r.kept = r.kept[:0]
+	defer r.guard(&row, &err)
+	for ; row < in.Rows; row++ {
+		r.task.Poll()
+		for k := range m.feeds {
+			m.feeds[k].point(row)
+		}
+		if m.RunRow() && r.plan.use == function.Select {
+			r.kept = append(r.kept, int32(row))
+		}
+		for k, v := range r.computed {
+			r.plan.computed[k].Write(v.At(row), m.Results[k].Data)
+		}
+	}
+	return row, nil
+}
+
+// Fold runs in the row back end, as each row may depend on the one before.
+func (r *runner) Fold(acc *column.Batch, groups []int32, in *column.Batch) (err error) {
+	m, leaves := r.rowMachine(), len(r.plan.results)
+	r.task.Reset()
+	r.task.Rows = 1
+	ofAcc := 0
+	for k := range m.feeds {
+		if feed := &m.feeds[k]; feed.leaf < leaves {
+			feed.data, ofAcc = acc.Vectors[feed.leaf].Data(), k+1
+		} else {
+			feed.data = in.Vectors[feed.leaf-leaves].Data()
+		}
+	}
+	row := 0
+	defer r.guard(&row, &err)
+	for ; row < in.Rows; row++ {
+		group := int(groups[row])
+		if group < 0 {
+			continue
+		}
+		r.task.Poll()
+		for k := range ofAcc {
+			m.feeds[k].point(group)
+		}
+		for k := ofAcc; k < len(m.feeds); k++ {
+			m.feeds[k].point(row)
+		}
+		m.RunRow()
+		r.store(acc, group, m.Results)
+	}
+	return nil
+}
+
+// store writes a reducer's results over its accumulator. Its arrays may be parts of that very accumulator.
+func (r *runner) store(acc *column.Batch, group int, results []*op.Reg) {
+	cells := r.plan.results
+	if r.staged != nil {
+		for k, v := range r.staged {
+			cells[k].Write(v.At(0), results[k].Data)
+		}
+		for k, v := range r.staged {
+			column.Move(v.Type, acc.Vectors[k].At(group), v.At(0), 1)
+		}
+		return
+	}
+	for k := range cells {
+		cells[k].Write(acc.Vectors[k].At(group), results[k].Data)
+	}
+}
