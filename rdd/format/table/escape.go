@@ -3,18 +3,18 @@ package table
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gospark/gospark/rdd/format/internal/swar"
 )
 
 // plainPrefix returns how many bytes at the start of s are printable ASCII other than a and b.
 // Cells are short, so testing a word at a time beats a call into vector code.
 func plainPrefix(s string, a, b byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	const ones = swar.Ones
 	i := 0
 	for ; i+8 <= len(s); i += 8 {
-		t := s[i : i+8]
-		w := uint64(t[0]) | uint64(t[1])<<8 | uint64(t[2])<<16 | uint64(t[3])<<24 |
-			uint64(t[4])<<32 | uint64(t[5])<<40 | uint64(t[6])<<48 | uint64(t[7])<<56
-		if (w|(w+ones)|(w-ones*' ')|(w^ones*uint64(a)-ones)|(w^ones*uint64(b)-ones))&highs != 0 {
+		w := swar.Load(s[i:])
+		if (w|(w+ones)|(w-ones*' ')|(w^ones*uint64(a)-ones)|(w^ones*uint64(b)-ones))&swar.Highs != 0 {
 			break
 		}
 	}

@@ -30,7 +30,6 @@ const (
 
 // advance returns the state after text.
 func (s state) advance(text string, separator byte) state {
-	stops := func(b byte) bool { return b == separator || b == '\n' || b == '\r' }
 	for text != "" {
 		if s == afterQuote {
 			if s = inPlainCell; text[0] == '"' {
@@ -40,7 +39,7 @@ func (s state) advance(text string, separator byte) state {
 		}
 		before, after, found := strings.Cut(text, `"`)
 		if before = strings.TrimRight(before, padding); s != inQuotes && before != "" {
-			if s = inPlainCell; stops(before[len(before)-1]) {
+			if s = inPlainCell; isStop(before[len(before)-1], separator) {
 				s = atCellStart
 			}
 		}

@@ -261,19 +261,21 @@ func FuzzAgainstEncodingCSV(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string, split uint8) { checkBody(t, body, 1+int64(split)+int64(len(body)/16)) })
 }
 
-func TestListEndsEqualsItsTwin(t *testing.T) {
+func TestIndexEqualsItsPortableTwin(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	x := newIndex(',')
-	for density := range 40 {
-		text := make([]byte, 1000)
-		for i := range text {
-			text[i] = ",\nx"[min(random.IntN(density+1), 2)]
+	pieces := []string{",", "\n", ",\"a,\"\"\",", "\r\n", "text\xff", "\"", ",\"\n\","}
+	for i := range 300 {
+		var text strings.Builder
+		for range random.IntN(2000) {
+			if text.WriteString(pieces[random.IntN(1+i%5)]); random.IntN(100) == 0 {
+				text.WriteString(pieces[5+i%2])
+			}
 		}
-		x.build(string(text))
-		cells, rows := make([]uint32, len(x.cellEnds)), make([]uint32, len(x.rowEnds))
-		listEndsPortable(cells, rows, x.stops, x.breaks)
-		if !slices.Equal(cells, x.cellEnds) || !slices.Equal(rows, x.rowEnds) {
-			t.Fatalf("they differ on %q", text)
+		var quick, portable index
+		quick.build(text.String(), ',')
+		portable.buildWith(func(*index) {}, text.String(), ',')
+		if !reflect.DeepEqual(quick, portable) {
+			t.Fatalf("they differ on %q", text.String())
 		}
 	}
 }

@@ -45,8 +45,7 @@ type row struct {
 
 // split returns up to limit of the complete rows of text.
 func split(x *index, text string, separator byte, trim bool, limit int) []row {
-	x.setSeparator(separator)
-	x.build(text)
+	x.build(text, separator)
 	var rows []row
 	var cells []string
 	start, first := 0, uint32(0)
@@ -252,7 +251,7 @@ type Sample struct {
 // Sniff reports whether the first lines of a file are a table of several columns, with a header or clearly without one.
 func Sniff(head []string) (*Sample, bool) {
 	text := strings.Join(head, "\n") + "\n"
-	d, first, found := guess(newIndex(','), text)
+	d, first, found := guess(new(index), text)
 	if !found {
 		return nil, false
 	}
@@ -271,7 +270,7 @@ func Sniff(head []string) (*Sample, bool) {
 func (s *Sample) Add(lines []string) { s.add(strings.Join(lines, "\n") + "\n") }
 
 func (s *Sample) add(text string) {
-	for _, r := range split(newIndex(s.Separator), text, s.Separator, s.padded, -1) {
+	for _, r := range split(new(index), text, s.Separator, s.padded, -1) {
 		if len(r.cells) == s.width && !slices.Equal(r.cells, s.Headings) {
 			s.Rows = append(s.Rows, r.cells)
 		}

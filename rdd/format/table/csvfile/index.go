@@ -1,13 +1,14 @@
 package csvfile
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
 	"strings"
 
 	"github.com/gospark/gospark/rdd/format/field"
+	"github.com/gospark/gospark/rdd/format/internal/swar"
 	"github.com/gospark/gospark/rdd/format/table"
-	"github.com/gospark/gospark/rdd/scan"
 )
 
 // The grammar is RFC 4180's, with any of CR, LF and CRLF between rows, and one leniency:
@@ -16,82 +17,96 @@ import (
 // padding may come before a cell's opening quote. NULs are what a truncated log leaves.
 const padding = " \x00"
 
-// index locates the cells and rows of a text that starts with a row, 64 bytes at a step.
-type index struct {
-	separator                   byte
-	quoteSet, breakSet, stopSet *scan.Set
-	quotes, breaks, stops       []uint64 // a bit for each byte
+const blockSize = 64
 
-	text string
+// index locates the cells and rows of a text that starts with a row, a block at a step.
+// The masks of a block have a bit for each of its bytes.
+type index struct {
+	separator byte
+	text      string
 	// cellEnds has the offset of the separator or line end after each cell.
 	cellEnds []uint32
 	// rowEnds has, for each complete row, how many cells there are up to its end.
 	rowEnds []uint32
 	// oddities has the offsets of quoted line ends, and of text that follows a closing quote.
 	oddities []uint32
+	// doubled is not zero if some quoted cell has a doubled quote.
+	doubled uint64
+
+	offset int // of the next block
+	// The byte before that block is within quotes (all ones), closes them (1), or lets a quote open (1).
+	inside, closing, mayOpen uint64
 }
 
-func newIndex(separator byte) *index {
-	x := &index{quoteSet: scan.NewSet(`"`), breakSet: scan.NewSet("\r\n")}
-	x.setSeparator(separator)
-	return x
+func (x *index) build(text string, separator byte) {
+	x.buildWith((*index).addUsualBlocks, text, separator)
 }
 
-func (x *index) setSeparator(separator byte) {
-	if separator != x.separator {
-		x.separator, x.stopSet = separator, scan.NewSet("\r\n"+string(rune(separator)))
-	}
-}
-
-func (x *index) build(text string) {
-	x.text, x.oddities = text, x.oddities[:0]
-	x.stops = x.stopSet.Bitmap(x.stops, text)
-	x.breaks = x.breakSet.Bitmap(x.breaks, text)
-	if strings.IndexByte(text, '"') >= 0 {
-		x.quotes = x.quoteSet.Bitmap(x.quotes, text)
-		x.hideQuoted()
-	}
-	x.listEnds()
-}
-
-// hideQuoted clears the stops and breaks that lie within quotes.
-func (x *index) hideQuoted() {
-	quotes := x.quotes
-	stops, breaks := x.stops[:len(quotes)], x.breaks[:len(quotes)]
-	// What the last byte of the word before was: in quotes (all ones), a closing quote, a stop.
-	var wasInside, wasClosing, wasStop uint64 = 0, 0, 1
-	for i, q := range quotes {
-		inside := prefixXOR(q) ^ wasInside
-		mayOpen := (stops[i]|q&^inside)<<1 | wasStop | wasClosing
-		if q&inside&^mayOpen != 0 {
-			q = x.dropStrayQuotes(i, wasInside, wasStop|wasClosing)
-			inside = prefixXOR(q) ^ wasInside
+// buildWith lets quick index as many blocks as it can, and takes the others one at a time.
+func (x *index) buildWith(quick func(*index), text string, separator byte) {
+	*x = index{separator: separator, text: text, cellEnds: x.cellEnds[:0], rowEnds: x.rowEnds[:0], oddities: x.oddities[:0], mayOpen: 1}
+	for x.offset < len(text) {
+		x.cellEnds, x.rowEnds = slices.Grow(x.cellEnds, 4*blockSize), slices.Grow(x.rowEnds, 4*blockSize)
+		if quick(x); x.offset < len(text) {
+			x.addBlock()
 		}
-		closing := q &^ inside
-		for odd := breaks[i]&inside | (closing<<1|wasClosing)&^(stops[i]|q); odd != 0; odd &= odd - 1 {
-			x.oddities = append(x.oddities, uint32(i*64+bits.TrailingZeros64(odd)))
-		}
-		wasInside, wasClosing, wasStop = uint64(int64(inside)>>63), closing>>63, stops[i]>>63
-		stops[i] &^= inside
-		breaks[i] &^= inside
 	}
 }
 
-// dropStrayQuotes returns the quotes of word i without those that are data.
-func (x *index) dropStrayQuotes(i int, wasInside, firstMayOpen uint64) uint64 {
-	q, padded := x.quotes[i], uint64(0)
+func (x *index) addBlock() {
+	quotes, breaks, stops := classify(x.text[x.offset:], x.separator)
+	var inside, closing, padded uint64
 	for {
-		inside := prefixXOR(q) ^ wasInside
-		stray := q & inside &^ ((x.stops[i]|q&^inside)<<1 | firstMayOpen | padded)
+		inside = prefixXOR(quotes) ^ x.inside
+		closing = quotes &^ inside
+		stray := quotes & inside &^ ((stops|closing)<<1 | x.mayOpen | padded)
 		if stray == 0 {
-			return q
+			break
 		}
-		if before := strings.TrimRight(x.text[:i*64+bits.TrailingZeros64(stray)], padding); before == "" || x.stopSet.Has(before[len(before)-1]) {
+		before := strings.TrimRight(x.text[:x.offset+bits.TrailingZeros64(stray)], padding)
+		if before == "" || isStop(before[len(before)-1], x.separator) {
 			padded |= stray & -stray
 		} else {
-			q &^= stray & -stray
+			quotes &^= stray & -stray
 		}
 	}
+	for odd := breaks&inside | (closing<<1|x.closing)&^(stops|quotes); odd != 0; odd &= odd - 1 {
+		x.oddities = append(x.oddities, uint32(x.offset+bits.TrailingZeros64(odd)))
+	}
+	x.doubled |= (closing<<1 | x.closing) & quotes
+	x.inside, x.closing, x.mayOpen = uint64(int64(inside)>>63), closing>>63, (stops|closing)>>63
+	stops, breaks = stops&^inside, breaks&^inside
+	for ; breaks != 0; breaks &= breaks - 1 {
+		x.rowEnds = append(x.rowEnds, uint32(len(x.cellEnds)+bits.OnesCount64(stops&(breaks^(breaks-1)))))
+	}
+	for ; stops != 0; stops &= stops - 1 {
+		x.cellEnds = append(x.cellEnds, uint32(x.offset+bits.TrailingZeros64(stops)))
+	}
+	x.offset += blockSize
+}
+
+func isBreak(b byte) bool { return b == '\n' || b == '\r' }
+
+func isStop(b, separator byte) bool { return b == separator || isBreak(b) }
+
+// classify returns the masks of the first block of text. Stops are line ends and separators.
+func classify(text string, separator byte) (quotes, breaks, stops uint64) {
+	var block [blockSize]byte
+	copy(block[:], text)
+	for i := 0; i < blockSize; i += 8 {
+		w := binary.LittleEndian.Uint64(block[i:])
+		quotes |= equalBytes(w, '"') << i
+		breaks |= (equalBytes(w, '\n') | equalBytes(w, '\r')) << i
+		stops |= equalBytes(w, separator) << i
+	}
+	return quotes, breaks, stops | breaks
+}
+
+// equalBytes returns a bit for each of the bytes of w that is b.
+func equalBytes(w uint64, b byte) uint64 {
+	const lows = 0x7f * swar.Ones
+	w ^= swar.Ones * uint64(b)
+	return ^(w&lows + lows | w | lows) * 0x0002040810204081 >> 56
 }
 
 // prefixXOR sets each bit to the parity of the bits up to and including it.
@@ -102,31 +117,6 @@ func prefixXOR(w uint64) uint64 {
 	w ^= w << 8
 	w ^= w << 16
 	return w ^ w<<32
-}
-
-func (x *index) listEnds() {
-	var cells, rows int
-	for i, stops := range x.stops {
-		cells, rows = cells+bits.OnesCount64(stops), rows+bits.OnesCount64(x.breaks[i])
-	}
-	x.cellEnds = slices.Grow(x.cellEnds[:0], cells+listSlack)[:cells]
-	x.rowEnds = slices.Grow(x.rowEnds[:0], rows+listSlack)[:rows]
-	listEnds(x.cellEnds, x.rowEnds, x.stops, x.breaks)
-}
-
-// listEndsPortable writes the offset of each stop to cellEnds, and for each break, the count of the stops up to it to rowEnds.
-func listEndsPortable(cellEnds, rowEnds []uint32, stops, breaks []uint64) {
-	var cells, rows int
-	for i, word := range stops {
-		for ends := breaks[i]; ends != 0; ends &= ends - 1 {
-			rowEnds[rows] = uint32(cells + bits.OnesCount64(word&(ends^(ends-1))))
-			rows++
-		}
-		for ; word != 0; word &= word - 1 {
-			cellEnds[cells] = uint32(i*64 + bits.TrailingZeros64(word))
-			cells++
-		}
-	}
 }
 
 // cellSpan returns the span of the value of the cell line[start:end].

@@ -1,6 +1,8 @@
 package csvfile
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -95,7 +97,7 @@ func (r *reader) drop(n int) {
 // skipRow drops the rest of a row that an earlier extent owns, given the state and the byte before the text.
 func (r *reader) skipRow(s state, previous byte) error {
 	r.line, r.afterCR = -1, previous == '\r'
-	if r.index.breakSet.Has(previous) {
+	if isBreak(previous) {
 		if r.line = 0; s != inQuotes {
 			return nil
 		}
@@ -104,12 +106,14 @@ func (r *reader) skipRow(s state, previous byte) error {
 		if err := r.fill(1); err != nil || len(r.text) == 0 {
 			return err
 		}
-		end := r.index.breakSet.Index(view(r.text))
-		found := end < len(r.text)
+		end := bytes.IndexAny(r.text, "\r\n")
+		found := end >= 0
 		if found && (end > 0 || !r.afterCR || r.text[0] != '\n') {
 			r.line++
 		}
-		end = min(end+1, len(r.text))
+		if end++; !found {
+			end = len(r.text)
+		}
 		s = s.advance(view(r.text[:end]), r.Separator)
 		if r.drop(end); found && s != inQuotes {
 			break
@@ -123,7 +127,7 @@ func (r *reader) run() error {
 		if err := r.fill(want); err != nil {
 			return err
 		}
-		r.index.build(view(r.text))
+		r.index.build(view(r.text), r.Separator)
 		used, err := r.takeRows()
 		if err != nil {
 			return err
@@ -160,52 +164,86 @@ func (r *reader) finish() error {
 	return nil
 }
 
+// position is the start of a row in the index.
+type position struct {
+	row, cell, offset int
+}
+
 // takeRows emits the index's rows that are the extent's, and returns how much text they took.
 func (r *reader) takeRows() (int, error) {
 	x := r.index
-	text, cellEnds, oddities := x.text, x.cellEnds, x.oddities
-	width, header := r.width, r.header
-	from, to := int(max(r.from-r.offset, 0)), int(min(r.to-r.offset, int64(len(text))))
-	nextOddity := func() int {
-		if len(oddities) == 0 {
-			return len(text)
-		}
-		return int(oddities[0])
-	}
-	odd, start, first := nextOddity(), 0, uint32(0)
-	for _, after := range x.rowEnds {
-		if start >= to {
-			break
-		}
-		end, cells := int(cellEnds[after-1]), int(after-first)
-		row, n := text[start:end], r.count
-		r.starts[n], r.cells[n], r.numbers[n] = uint32(start), first, r.line
-		switch {
-		case row == "":
-			if text[end] == '\r' || start > 0 && text[start-1] != '\r' || start == 0 && !r.afterCR {
-				r.line++
-			}
-		case cells == width && len(row) >= cells && row[0] > ' ' && odd >= end && start >= from && row != header:
-			r.rows[n] = row
-			r.count++
-			r.line++
-		default:
-			for odd < end {
-				oddities = oddities[1:]
-				odd = nextOddity()
-			}
-			if r.line += 1 + countBreaks(row); start >= from {
-				r.admit(row, cells)
-			}
-		}
-		start, first = end+1, after
+	from, to := int(max(r.from-r.offset, 0)), int(min(r.to-r.offset, int64(len(x.text))))
+	oddities := x.oddities
+	var at position
+	for at.row < len(x.rowEnds) && at.offset < to {
 		if r.count == batchRows {
 			if err := r.flush(); err != nil {
 				return 0, err
 			}
 		}
+		for len(oddities) > 0 && int(oddities[0]) < at.offset {
+			oddities = oddities[1:]
+		}
+		limit := to
+		if len(oddities) > 0 {
+			limit = min(limit, int(oddities[0]))
+		}
+		next := at
+		if at.offset >= from {
+			next = r.takeUsualRows(at, limit)
+		}
+		if next == at {
+			next = r.takeRow(at, at.offset >= from)
+		}
+		at = next
 	}
-	return start, r.flush()
+	return at.offset, r.flush()
+}
+
+// takeUsualRows adds rows that end before limit to the batch, for as long as they clearly need no checks.
+func (r *reader) takeUsualRows(at position, limit int) position {
+	w, x := r.workspace, r.index
+	text, cellEnds, rowEnds := x.text, x.cellEnds, x.rowEnds
+	n, shift, width := r.count, r.line-r.count, r.width
+	headerLength, headerStart := len(r.header), cmp.Or(r.header, " ")[0]
+	for ; uint(at.row) < uint(len(rowEnds)) && uint(n) < batchRows; at.row++ {
+		after := int(rowEnds[at.row])
+		end := int(cellEnds[after-1])
+		row := text[at.offset:end]
+		if row == "" && end > 0 && text[end-1] == '\r' && text[end] == '\n' {
+			at.cell, at.offset = after, end+1
+			continue
+		}
+		if after-at.cell != width || row == "" || end >= limit || len(row) == headerLength && row[0] == headerStart {
+			break
+		}
+		if row[0] == 0 || r.mayBeBlank(row[0]) && r.mayBeBlank(row[len(row)-1]) {
+			break
+		}
+		w.rows[n], w.starts[n], w.cells[n], w.numbers[n] = row, uint32(at.offset), uint32(at.cell), n+shift
+		at.cell, at.offset = after, end+1
+		n++
+	}
+	r.count, r.line = n, n+shift
+	return at
+}
+
+func (r *reader) mayBeBlank(b byte) bool { return b <= ' ' || b == r.Separator }
+
+// takeRow passes over any one row, and adds it to the batch if it is wanted.
+func (r *reader) takeRow(at position, wanted bool) position {
+	x := r.index
+	after := int(x.rowEnds[at.row])
+	end := int(x.cellEnds[after-1])
+	row, afterCR := x.text[at.offset:end], at.offset == 0 && r.afterCR || at.offset > 0 && x.text[at.offset-1] == '\r'
+	if wanted {
+		r.starts[r.count], r.cells[r.count], r.numbers[r.count] = uint32(at.offset), uint32(at.cell), r.line
+		r.admit(row, after-at.cell)
+	}
+	if row != "" || !afterCR || x.text[end] != '\n' {
+		r.line += 1 + countBreaks(row)
+	}
+	return position{at.row + 1, after, end + 1}
 }
 
 // admit adds an unusual row to the batch, as a record or a reject, unless it is blank.
@@ -286,33 +324,41 @@ func (r *reader) locate(spans []field.Span, c int) {
 }
 
 func (r *reader) locateRun(spans []field.Span, from, c int) {
-	text, cellEnds := r.index.text, r.index.cellEnds
-	starts, cells := r.starts[:len(spans)], r.cells[:len(spans)]
-	var unusual [batchRows]uint16
-	n := 0
 	for row := from; row < len(spans); row++ {
-		cell, base := int(cells[row])+c, starts[row]
-		start, end := base, cellEnds[cell]
+		if !r.padded {
+			if row = r.locateUsual(spans, row, c); row == len(spans) {
+				return
+			}
+		}
+		cell, base := int(r.cells[row])+c, r.starts[row]
+		start := base
 		if c > 0 {
-			start = cellEnds[cell-1] + 1
+			start = r.index.cellEnds[cell-1] + 1
+		}
+		spans[row] = cellSpan(r.rows[row], int(start-base), int(r.index.cellEnds[cell]-base), r.padded)
+	}
+}
+
+// locateUsual sets spans from row on, and returns the first row whose cell it cannot take at a glance.
+func (r *reader) locateUsual(spans []field.Span, row, c int) int {
+	text, cellEnds := r.index.text, r.index.cellEnds[c:]
+	starts, cells := r.starts[:len(spans)], r.cells[:len(spans)]
+	before := r.index.cellEnds[max(c-1, 0):]
+	irregular := r.index.doubled != 0 || len(r.index.oddities) > 0 // some cell has quotes other than at its ends
+	for ; row < len(spans); row++ {
+		base, cell := starts[row], cells[row]
+		start, end := before[cell]+1, cellEnds[cell]
+		if c == 0 {
+			start = base
+		}
+		// A quote, an apostrophe and padding all come before the digits and letters.
+		if first := text[start]; first <= '\'' && start < end {
+			if first != '"' || text[start+1] == '\'' || irregular && strings.IndexByte(text[start+1:end], '"') != int(end-start-2) {
+				break
+			}
+			start, end = start+1, end-1
 		}
 		spans[row] = field.NewSpan(int(start-base), int(end-base), field.Text)
-		// A quote, an apostrophe and a space all come before the digits and letters.
-		if unusual[n] = uint16(row); text[start] <= '\'' {
-			n++
-		}
 	}
-	if r.padded {
-		for n = 0; from+n < len(spans); n++ {
-			unusual[n] = uint16(from + n)
-		}
-	}
-	for _, row := range unusual[:n] {
-		line, start, end := r.rows[row], spans[row].Start(), spans[row].End()
-		if end-start > 2 && line[start] == '"' && line[start+1] != '\'' && strings.IndexByte(line[start+1:end], '"') == end-start-2 {
-			spans[row] = field.NewSpan(start+1, end-1, field.Text)
-		} else if end > start {
-			spans[row] = cellSpan(line, start, end, r.padded)
-		}
-	}
+	return row
 }

@@ -64,7 +64,7 @@ func (s *csvSource) Refresh(ctx context.Context) (bool, error) {
 func (s *csvSource) Read(ctx context.Context, partition int, need column.Mask, report *column.Report, emit column.Emit) error {
 	space, _ := s.workspaces.Get().(*workspace)
 	if space == nil {
-		space = &workspace{index: newIndex(','), buffer: make([]byte, readSize+16<<10)}
+		space = &workspace{index: new(index), buffer: make([]byte, readSize+16<<10)}
 	}
 	defer func() {
 		if len(space.buffer) <= 4*readSize {
@@ -105,7 +105,6 @@ func (s *csvSource) Read(ctx context.Context, partition int, need column.Mask, r
 
 func readExtent(ctx context.Context, r *reader, e *source.Extent, b *boundaries, report *column.Report) (err error) {
 	file := e.Input()
-	r.index.setSeparator(r.Separator)
 	r.offset, r.from, r.to = max(e.From, b.start), b.start+int64(r.dataStart), e.To
 	if _, plain := file.Plain(); !plain {
 		r.to = math.MaxInt64

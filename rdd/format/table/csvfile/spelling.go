@@ -44,8 +44,7 @@ func newEvidence(b *field.Binding, columns []int) *evidence {
 }
 
 func (e *evidence) addRows(x *index, d *Dialect, text string) {
-	x.setSeparator(d.Separator)
-	x.build(text)
+	x.build(text, d.Separator)
 	first := 0
 	for _, after := range x.rowEnds {
 		cell := func(c int) string {

@@ -110,9 +110,6 @@ func (r *directReader) read(n int) error {
 	values, indexes := r.plain, r.indexes[:present]
 	if r.indexed {
 		values, indexes = r.dictionary.Entries, r.data.Int32()[from:r.next]
-		if !r.narrow(indexes, values.Len()-1) {
-			return errors.New("a value lies outside its dictionary")
-		}
 	} else {
 		r.leaf.convert(values, r.data, from, r.next)
 		if present == n && !pointers {
@@ -126,7 +123,16 @@ func (r *directReader) read(n int) error {
 	zero := int32(values.Len() - 1)
 	if present < n {
 		indexes = r.spread(indexes, levels, zero)
-		r.narrow(indexes, values.Len())
+	}
+	if values.Type.Flat && values.Type.Size == 8 && !pointers {
+		out, all := column.Resize[uint64](r.out, n)[:len(indexes)], column.Values[uint64](values)
+		for row, i := range indexes {
+			out[row] = all[i]
+		}
+		return nil
+	}
+	if !r.narrow(indexes, zero) {
+		return errors.New("a value lies outside its dictionary")
 	}
 	switch {
 	case pointers:
@@ -144,15 +150,23 @@ func (r *directReader) read(n int) error {
 	return nil
 }
 
-// narrow copies indexes to r.codes, and reports whether all are under limit.
-func (r *directReader) narrow(indexes []int32, limit int) bool {
-	var outside int64
+// narrow copies indexes to r.codes, and reports whether none is over most.
+func (r *directReader) narrow(indexes []int32, most int32) bool {
+	// Four go at once. Adding room to an index that is too large sets its top bit.
+	const tops = 1<<63 | 1<<31
+	room := uint64(math.MaxInt32-most) * (1<<32 | 1)
+	var outside uint64
 	codes := r.codes[:len(indexes)]
+	for ; len(indexes) >= 4 && len(codes) >= 4; indexes, codes = indexes[4:], codes[4:] {
+		a, b := *(*uint64)(unsafe.Pointer(&indexes[0])), *(*uint64)(unsafe.Pointer(&indexes[2]))
+		outside |= a | (a + room) | b | (b + room)
+		*(*uint64)(unsafe.Pointer(&codes[0])) = uint64(uint32(a|a>>16)) | (b|b>>16)<<32
+	}
 	for row, i := range indexes {
 		codes[row] = uint16(i)
-		outside |= int64(limit-1) - int64(uint32(i))
+		outside |= uint64(uint32(i)) | (uint64(uint32(i)) + uint64(uint32(room)))
 	}
-	return outside >= 0
+	return outside&tops == 0
 }
 
 // spread returns an index for each row: the next of those given, or zero if the row is null.

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package csvfile
+
+func (x *index) addUsualBlocks() {}
