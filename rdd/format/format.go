@@ -92,14 +92,7 @@ func (r *Reader) Parse(lines *column.Batch) *column.Batch {
 }
 
 // find is the usual way to find a batch's values: by their shape, or else slowly.
-func (r *Reader) find() {
-	for row := 0; ; row++ {
-		if row = r.graph.Match(r.lines, r.text, row, &r.table); row == len(r.lines) {
-			return
-		}
-		r.readSlowly(row)
-	}
-}
+func (r *Reader) find() { r.graph.Match(r.lines, r.text, &r.table, r.readSlowly) }
 
 func (r *Reader) readSlowly(row int) {
 	line, err := r.lines[row], errLong

@@ -3,8 +3,6 @@
 package shape
 
 import (
-	"unsafe"
-
 	"github.com/gospark/gospark/rdd/format/field"
 	"github.com/gospark/gospark/rdd/scan"
 )
@@ -16,21 +14,14 @@ const (
 	integerSpan  = uint64(field.Integer) << field.KindShift
 	numberSpan   = uint64(field.Number) << field.KindShift
 	integerBytes = field.IntegerBytes
-	maxLine      = field.MaxLine
 )
 
 func vectorized() bool { return scan.Vectorized() }
 
-// matchVector stops at a line that does not match, or that it may not read
-// because a vector load past its end could touch another page.
-func (g *Graph) matchVector(lines []string, text string, row int, table *Table) (stop int, unreadable bool) {
-	textEnd := uintptr(0)
-	if text != "" {
-		textEnd = uintptr(unsafe.Pointer(unsafe.StringData(text))) + uintptr(len(text))
-	}
-	done, unreadable := matchAVX2(&g.nodes[0], int(g.first[Start]), lines[row:], textEnd, table.At(Discard, row), table.stride)
-	return row + done, unreadable
-}
-
+// step tries one edge on each of a list of lines, which must not be empty. The
+// lines that pass go to onward, moved past the value, and their spans to the
+// column. Those that should try another edge are kept at the start of list. Those
+// that are malformed, or just awkward, go to fallen. It returns how many did each.
+//
 //go:noescape
-func matchAVX2(nodes *node, first int, lines []string, textEnd uintptr, spans *field.Span, stride int) (done int, unreadable bool)
+func step(n *node, list []cursor, lines []string, column *field.Span, onward, fallen *cursor) (passed, failed, fell int)

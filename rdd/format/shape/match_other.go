@@ -2,8 +2,10 @@
 
 package shape
 
+import "github.com/gospark/gospark/rdd/format/field"
+
 func vectorized() bool { return false }
 
-func (g *Graph) matchVector(_ []string, _ string, row int, _ *Table) (stop int, unreadable bool) {
-	return row, true
+func step(*node, []cursor, []string, *field.Span, *cursor, *cursor) (passed, failed, fell int) {
+	panic("shape: no vector code for this processor")
 }

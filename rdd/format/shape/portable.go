@@ -13,14 +13,14 @@ func (g *Graph) matchLine(line string, row int, table *Table) bool {
 		return false
 	}
 	position := 0
-	for at := g.first[Start]; at != noNode; {
-		n := g.at(at)
-		at = n.other
+	for edges := g.states[Start].edges; len(edges) > 0; {
+		n := &edges[0]
+		edges = edges[1:]
 		start := position + int(n.length)
 		if start > len(line) || line[position:start] != unsafe.String(&n.literal[0], n.length) {
 			continue
 		}
-		end, slot := start, table.At(int(n.slot), row)
+		end, slot := start, table.At(n.slot, row)
 		switch n.value {
 		case Quoted:
 			after, escaped, err := jsonlex.StringBody(line, start)
@@ -52,7 +52,7 @@ func (g *Graph) matchLine(line string, row int, table *Table) bool {
 		case Rest:
 			end, *slot = len(line), field.NewSpan(start, len(line), field.Text)
 		}
-		position, at = end, n.next
+		position, edges = end, g.states[n.to].edges
 	}
 	return false
 }

@@ -4,7 +4,8 @@
 // and spacing. A Graph records that. Its states are places in a format's grammar,
 // such as "after the value of the key status", and each edge is a literal followed
 // by one kind of value. Matching a line takes a vector comparison and a vector scan
-// for each value, and both checks the line and finds its values.
+// for each value, and both checks the line and finds its values. Lines go through
+// the graph in groups, an edge at a time, so that the CPU overlaps their scans.
 //
 // A parser gives the lines that do not match to its general code, which may add
 // the edges that they took. So the graph decides how quickly a line is read, and
@@ -12,8 +13,6 @@
 package shape
 
 import (
-	"slices"
-
 	"github.com/gospark/gospark/rdd/format/field"
 )
 
@@ -61,46 +60,55 @@ const (
 	literalBytes = 32
 
 	// Past these, a shape is too various to be worth learning.
-	maxNodes   = 4096
+	maxEdges   = 4096
 	maxChoices = 24
 	maxLiteral = 8 * literalBytes
 
-	nodeBytes = 64
-	noNode    = -1
+	none = -1
 )
 
-// node is an edge, laid out for the assembly. Nodes are found by their offsets in bytes.
+// node is an edge, laid out for the assembly.
 type node struct {
 	literal [literalBytes]byte
 	mask    uint32 // a bit for each byte of the literal
 	length  uint32
-	next    int32 // the first edge of the state that this one leads to
-	other   int32 // the edge to try if this one fails
 	span    field.Span
-	slot    uint32
 	value   Value
 	back    uint8 // how far before the literal's end the value starts
+	slot    int
+	to      State
+}
+
+type state struct {
+	edges []node
+	// depth is roughly how far into a line the state comes.
+	depth int
+	// waiting lists the lines of the current group that have come this far.
+	waiting []cursor
 }
 
 // Graph holds the shapes of lines. It belongs to one goroutine.
 type Graph struct {
-	nodes  []node
-	first  []int32 // by state
-	ends   []State // by node, the state that it leads to
+	states []state
+	edges  int
 	vector bool
+
+	pending []State    // those with lines waiting
+	spare   [][]cursor // empty lists
+	fallen  []cursor
 }
 
 // NewGraph returns a graph with no edges.
-func NewGraph() *Graph { return &Graph{first: []int32{noNode}, vector: vectorized()} }
+func NewGraph() *Graph { return &Graph{states: make([]state, 1), vector: vectorized()} }
 
 // NewState returns a state with no edges.
 func (g *Graph) NewState() State {
-	g.first = append(g.first, noNode)
-	return State(len(g.first) - 1)
+	g.states = append(g.states, state{})
+	return State(len(g.states) - 1)
 }
 
 // Full reports whether the graph has stopped growing.
-func (g *Graph) Full() bool { return len(g.nodes) >= maxNodes || len(g.first) >= maxNodes }
+func (g *Graph) Full() bool { return g.edges >= maxEdges }
 
 // Add joins two states by e, unless the graph has that edge or has no room. The edges of a
 // state are tried in the order in which they were added, and the first that fits is final.
@@ -109,116 +117,40 @@ func (g *Graph) Add(from State, e Edge, to State) {
 		return
 	}
 	for len(e.Literal) > literalBytes {
-		part := g.link(from, newNode(Edge{Literal: e.Literal[:literalBytes], Value: Suffix}), noNode)
-		if part == noNode {
+		if from = g.link(from, Edge{Literal: e.Literal[:literalBytes], Value: Suffix}, none); from == none {
 			return
 		}
-		from, e.Literal = g.ends[part/nodeBytes], e.Literal[literalBytes:]
+		e.Literal = e.Literal[literalBytes:]
 	}
-	g.link(from, newNode(e), to)
+	g.link(from, e, to)
 }
 
-func newNode(e Edge) node {
+// link returns where e leads from a state, adding it if there is room. If to is none, it leads to a new state.
+func (g *Graph) link(from State, e Edge, to State) State {
 	n := node{
-		mask: uint32(uint64(1)<<len(e.Literal) - 1), length: uint32(len(e.Literal)), other: noNode,
-		span: field.NewSpan(0, e.Length, e.Kind), slot: uint32(e.Slot), value: e.Value, back: uint8(e.Length),
+		mask: uint32(uint64(1)<<len(e.Literal) - 1), length: uint32(len(e.Literal)),
+		span: field.NewSpan(0, e.Length, e.Kind), value: e.Value, back: uint8(e.Length), slot: e.Slot, to: to,
 	}
 	copy(n.literal[:], e.Literal)
-	return n
-}
-
-// link returns the offset of the edge n from a state, adding it if it can. If to is noNode, it leads to a new state.
-func (g *Graph) link(from State, n node, to State) int32 {
-	last, choices := int32(noNode), 0
-	for at := g.first[from]; at != noNode; at = g.at(at).other {
-		if old := g.at(at); old.literal == n.literal && old.length == n.length && old.value == n.value && old.span == n.span {
-			return at
+	edges := g.states[from].edges
+	i := 0
+	for i < len(edges) && (edges[i].length != n.length || edges[i].value != n.value || edges[i].span != n.span || edges[i].literal != n.literal) {
+		i++
+	}
+	switch {
+	case i < len(edges):
+		n.to = edges[i].to
+	case i == maxChoices:
+		return none
+	default:
+		if to == none {
+			n.to = g.NewState()
 		}
-		last, choices = at, choices+1
+		g.states[from].edges = append(edges, n)
+		g.edges++
 	}
-	if choices >= maxChoices {
-		return noNode
+	if n.value != End {
+		g.states[n.to].depth = max(g.states[n.to].depth, g.states[from].depth+1)
 	}
-	if to == noNode {
-		to = g.NewState()
-	}
-	at := int32(len(g.nodes) * nodeBytes)
-	n.next = g.first[to]
-	g.nodes, g.ends = append(g.nodes, n), append(g.ends, to)
-	if last != noNode {
-		g.at(last).other = at
-		return at
-	}
-	g.first[from] = at
-	for i, end := range g.ends {
-		if end == from {
-			g.nodes[i].next = at
-		}
-	}
-	return at
-}
-
-func (g *Graph) at(offset int32) *node { return &g.nodes[offset/nodeBytes] }
-
-// Match reads lines, from the given row on, into the table. It returns the first row that it
-// could not read, whose spans it leaves absent, or len(lines). If text is not empty, the
-// lines are slices of it.
-func (g *Graph) Match(lines []string, text string, row int, table *Table) int {
-	for row < len(lines) {
-		if g.vector && g.first[Start] != noNode {
-			var unreadable bool
-			if row, unreadable = g.matchVector(lines, text, row, table); row == len(lines) {
-				break
-			}
-			if !unreadable {
-				table.Clear(row)
-				break
-			}
-		}
-		if !g.matchLine(lines[row], row, table) {
-			table.Clear(row)
-			break
-		}
-		row++
-	}
-	return row
-}
-
-// Discard is the slot for values that nobody wants.
-const Discard = 0
-
-// Table holds a column of spans for each slot. Its zero value has only Discard.
-type Table struct {
-	spans        []field.Span
-	rows, stride int
-	extra        int // slots besides Discard
-}
-
-// Reset makes the table the given number of rows, all absent.
-func (t *Table) Reset(rows int) {
-	// The padding keeps a row's spans from competing for one set of the CPU's cache.
-	t.rows, t.stride = rows, rows+8
-	size := (t.extra + 1) * t.stride
-	t.spans = slices.Grow(t.spans[:0], size)[:size]
-	clear(t.spans[t.stride:])
-}
-
-// NewSlot adds a column, all absent.
-func (t *Table) NewSlot() int {
-	t.extra++
-	t.spans = append(t.spans, make([]field.Span, t.stride)...)
-	return t.extra
-}
-
-// Column returns a slot's spans, which stay valid until NewSlot or Reset.
-func (t *Table) Column(slot int) []field.Span { return t.spans[slot*t.stride:][:t.rows] }
-
-// At returns one span.
-func (t *Table) At(slot, row int) *field.Span { return &t.spans[slot*t.stride+row] }
-
-// Clear makes a row absent.
-func (t *Table) Clear(row int) {
-	for i := row; i < len(t.spans); i += t.stride {
-		t.spans[i] = 0
-	}
+	return n.to
 }

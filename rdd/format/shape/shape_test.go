@@ -50,9 +50,8 @@ func randomLine(rng *rand.Rand) string {
 
 func matchAll(g *Graph, lines []string, text string, table *Table) (failed []int, spans []field.Span) {
 	table.Reset(len(lines))
-	for row := g.Match(lines, text, 0, table); row < len(lines); row = g.Match(lines, text, row+1, table) {
-		failed = append(failed, row)
-	}
+	g.Match(lines, text, table, func(row int) { failed = append(failed, row) })
+	slices.Sort(failed)
 	return failed, slices.Clone(table.spans[table.stride:])
 }
 

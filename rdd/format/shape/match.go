@@ -1,0 +1,109 @@
+package shape
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/gospark/gospark/rdd/format/field"
+)
+
+const (
+	// groupLines is how many lines go through the graph together: few enough to stay in the CPU's first cache.
+	groupLines = 128
+
+	// The assembly may load this many bytes from the end of a line.
+	overreach = 64
+	pageBytes = 4096
+)
+
+// cursor is a place in a line.
+type cursor struct{ position, row uint32 }
+
+// Match reads lines into the table. For each line that it cannot read it calls
+// unread, which may add edges and slots, with the row's spans all absent. If text
+// is not empty, the lines are slices of it.
+func (g *Graph) Match(lines []string, text string, table *Table, unread func(row int)) {
+	textEnd := uintptr(unsafe.Pointer(unsafe.StringData(text))) + uintptr(len(text))
+	if text == "" {
+		textEnd = 0
+	}
+	for from := 0; from < len(lines); from += groupLines {
+		group, fallen := g.newList()[:groupLines], g.fallen[:0]
+		n := 0
+		for i, line := range lines[from:min(from+groupLines, len(lines))] {
+			end := uintptr(unsafe.Pointer(unsafe.StringData(line))) + uintptr(len(line))
+			loadable := end+overreach <= textEnd || (end-1)%pageBytes < pageBytes-overreach
+			if c := (cursor{0, uint32(from + i)}); g.vector && loadable && uint(len(line)-1) < field.MaxLine {
+				group[n] = c
+				n++
+			} else {
+				fallen = append(fallen, c)
+			}
+		}
+		g.fallen = slices.Grow(fallen, groupLines)
+		g.matchGroup(group[:n], lines, table)
+		for _, c := range g.fallen {
+			// The twin takes what the assembly left as awkward, and what has been learnt since.
+			row := int(c.row)
+			if table.Clear(row); !g.matchLine(lines[row], row, table) {
+				table.Clear(row)
+				unread(row)
+			}
+		}
+	}
+}
+
+func (g *Graph) newList() []cursor {
+	if len(g.spare) == 0 {
+		return make([]cursor, 0, groupLines)
+	}
+	list := g.spare[len(g.spare)-1]
+	g.spare = g.spare[:len(g.spare)-1]
+	return list[:0]
+}
+
+// matchGroup takes lines from Start as far as they go, and adds those that reach no End to g.fallen.
+func (g *Graph) matchGroup(group []cursor, lines []string, table *Table) {
+	g.states[Start].waiting, g.pending = group, append(g.pending[:0], Start)
+	for len(g.pending) > 0 {
+		from := g.takeShallowest()
+		list := from.waiting
+		from.waiting = nil
+		for i := 0; i < len(from.edges) && len(list) > 0; i++ {
+			n := &from.edges[i]
+			to := &g.states[n.to]
+			onward := to.waiting
+			if onward == nil || n.value == End {
+				onward = g.newList()
+			}
+			passed, failed, fell := step(n, list, lines, table.At(n.slot, 0), after(onward), after(g.fallen))
+			list, g.fallen = list[:failed], g.fallen[:len(g.fallen)+fell]
+			if n.value == End || len(onward)+passed == 0 {
+				g.spare = append(g.spare, onward)
+				continue
+			}
+			if to.waiting == nil {
+				g.pending = append(g.pending, n.to)
+			}
+			to.waiting = onward[:len(onward)+passed]
+		}
+		g.fallen, g.spare = append(g.fallen, list...), append(g.spare, list)
+	}
+}
+
+// takeShallowest lets the lines that are furthest behind catch up, so that those parted by an optional key meet again.
+func (g *Graph) takeShallowest() *state {
+	best := 0
+	for i, s := range g.pending {
+		if g.states[s].depth < g.states[g.pending[best]].depth {
+			best = i
+		}
+	}
+	taken, last := g.pending[best], len(g.pending)-1
+	g.pending[best] = g.pending[last]
+	g.pending = g.pending[:last]
+	return &g.states[taken]
+}
+
+// after returns the address of a list's spare capacity.
+func after(list []cursor) *cursor { return unsafe.SliceData(list[len(list):]) }
