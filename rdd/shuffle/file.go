@@ -78,12 +78,8 @@ func (f *file) write(c column.Chunk) (err error) {
 			return err
 		}
 	}
-	frame := cache.Frame{Bytes: c.Bytes}
-	if c.Refs != nil {
-		frame.Attachment = c.Refs
-	}
 	f.env.Spilled(int64(len(c.Bytes)))
-	return f.spill.Append(frame)
+	return f.spill.Append(c.Frame())
 }
 
 // finish ends the writing and frees its buffers.
@@ -156,8 +152,7 @@ func (r *fileReader) next() (*column.Batch, error) {
 			return nil, err
 		}
 		r.frame++
-		refs, _ := frame.Attachment.(*column.Refs)
-		r.decoder.Open(column.Chunk{Bytes: frame.Bytes, Refs: refs})
+		r.decoder.Open(column.ChunkOf(frame))
 	}
 }
 

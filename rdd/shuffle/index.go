@@ -47,6 +47,14 @@ func newIndex(a *account, schema Schema) *index {
 	return x
 }
 
+// reader returns an index that finds the same keys from another goroutine.
+func (x *index) reader(a *account) *index {
+	return &index{
+		account: a, schema: x.schema, keys: x.keys, len: x.len, slots: x.slots,
+		exact: x.exact, collided: x.collided, held: x.schema.NewBatch(),
+	}
+}
+
 // reserve makes room for n keys in all.
 func (x *index) reserve(n int) bool {
 	for _, store := range x.keys {
@@ -134,14 +142,16 @@ func (x *index) lookUpHashes(key []*column.Vector, hashes []uint64, insert bool)
 			if len(x.fresh) > 0 {
 				store.append(key[leaf], x.fresh)
 			}
-			if !x.exact && len(x.fresh) < len(hashes) && !store.matches(key[leaf], x.ids) {
+			if !x.exact && len(x.fresh) < len(hashes) && !store.matches(&x.comparer, key[leaf], x.ids) {
 				x.collided = true
 			}
 		}
 		if !x.collided {
 			return x.ids, x.fresh
 		}
-		x.truncate(before)
+		if insert {
+			x.truncate(before)
+		}
 		x.fresh = x.fresh[:0]
 	}
 	for row, hash := range hashes {

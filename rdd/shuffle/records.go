@@ -70,6 +70,11 @@ func newRecords(a *account, schema Schema) *records {
 	return r
 }
 
+// reader returns records that load the same rows from another goroutine.
+func (r *records) reader() *records {
+	return &records{fields: r.fields, fixed: r.fixed, heapRow: r.heapRow, len: r.len, pageStart: r.pageStart}
+}
+
 // reserve makes room for n records in all, apart from their pages.
 func (r *records) reserve(n int) bool {
 	for _, f := range r.fields {
@@ -110,7 +115,9 @@ func (r *records) startPage(n int) {
 	r.pageStart[r.page.Number] = unsafe.Pointer(&b.bytes[0])
 }
 
-func uint32At(record unsafe.Pointer, offset int) *uint32 { return (*uint32)(unsafe.Add(record, offset)) }
+func uint32At(record unsafe.Pointer, offset int) *uint32 {
+	return (*uint32)(unsafe.Add(record, offset))
+}
 
 // add stores the first len(addresses) rows of the vectors, and sets their addresses.
 func (r *records) add(vectors []*column.Vector, addresses []memory.Address) error {

@@ -92,6 +92,7 @@ func (s *numbers[T]) add(ids, fresh []int32, b *column.Batch, _ bool) error {
 // chosen keeps the least, greatest, first or last value of any type.
 type chosen struct {
 	*heapStore
+	Comparer
 	op      function.Reduce
 	skipNil bool
 }

@@ -42,5 +42,5 @@ func (s Schema) NewBatch() *column.Batch {
 // numbered adds the leaf that holds each row's place in the order.
 func (s Schema) numbered() Schema { return slices.Concat(s, Schema{column.TypeFor[int64]()}) }
 
-// Input pushes its rows to emit. An operator calls it at most once.
+// Input pushes its rows to emit. Unless it says otherwise, an operator calls it at most once.
 type Input func(emit column.Emit) error

@@ -15,7 +15,7 @@ type keyStore interface {
 	append(v *column.Vector, rows []int32)
 	truncate(n int)
 	// matches reports whether each row of v whose id is not negative equals the value with that id.
-	matches(v *column.Vector, ids []int32) bool
+	matches(c *Comparer, v *column.Vector, ids []int32) bool
 	// gather makes out the values with the given ids, which last until the store changes.
 	gather(out *column.Vector, ids []int32)
 }
@@ -37,7 +37,6 @@ type flatStore struct {
 	bytes   array[byte]
 	all     *column.Vector
 	picked  *column.Vector
-	Comparer
 }
 
 func newFlatStore(a *account, t *column.Type) *flatStore {
@@ -65,9 +64,9 @@ func (s *flatStore) append(v *column.Vector, rows []int32) {
 
 func (s *flatStore) gather(out *column.Vector, ids []int32) { out.Gather(s.all, ids) }
 
-func (s *flatStore) matches(v *column.Vector, ids []int32) bool {
+func (s *flatStore) matches(c *Comparer, v *column.Vector, ids []int32) bool {
 	if v.Type.Kind != column.Int64 {
-		return s.matchAll(s.all, v, ids)
+		return c.matchAll(s.all, v, ids)
 	}
 	held := column.Values[int64](s.all)
 	for i, x := range column.Values[int64](v)[:len(ids)] {
@@ -123,7 +122,7 @@ func (s *stringStore) append(v *column.Vector, rows []int32) {
 	}
 }
 
-func (s *stringStore) matches(v *column.Vector, ids []int32) bool {
+func (s *stringStore) matches(_ *Comparer, v *column.Vector, ids []int32) bool {
 	cells := s.cells.items
 	for i, text := range column.Values[string](v)[:len(ids)] {
 		switch id := ids[i]; {
@@ -153,11 +152,11 @@ type heapStore struct {
 	capacity     int
 	array, reach charge
 	copier       column.Copier
-	Comparer
 
 	// These serve stores whose values are replaced, and so must be measured.
 	tracker *memory.Tracker
-	pinned  int64 // bytes copied since the last compaction, which the values may keep alive
+	// pinned counts the bytes of copies that the values may keep alive; compacted is what the last compaction left.
+	pinned, compacted int64
 }
 
 func newHeapStore(a *account, t *column.Type) *heapStore {
@@ -224,13 +223,15 @@ func (s *heapStore) replaced() {
 	size := max(0, s.tracker.Estimate())
 	s.pinned, s.copier.Allocated = s.pinned+s.copier.Allocated, 0
 	// A string that was kept pins the block that it was copied to, dead neighbours and all.
-	if s.pinned > max(compactBytes, 3*(size+int64(s.all.Len())*int64(t.Size))) {
+	if s.pinned > max(compactBytes, 2*s.compacted, 3*(size+int64(s.all.Len())*int64(t.Size))) {
 		var compact column.Copier
 		compact.Own(t.Go, s.all.Data(), s.all.Len())
-		s.pinned = compact.Allocated
+		s.pinned, s.compacted = compact.Allocated, compact.Allocated
 	}
 	s.hold(max(size, s.pinned))
 }
 
-func (s *heapStore) matches(v *column.Vector, ids []int32) bool { return s.matchAll(s.all, v, ids) }
-func (s *heapStore) gather(out *column.Vector, ids []int32)     { out.Gather(s.all, ids) }
+func (s *heapStore) matches(c *Comparer, v *column.Vector, ids []int32) bool {
+	return c.matchAll(s.all, v, ids)
+}
+func (s *heapStore) gather(out *column.Vector, ids []int32) { out.Gather(s.all, ids) }

@@ -109,12 +109,11 @@ const (
 	offsetBits = 27
 	pageBits   = 13
 
-	// MaxPartitions is the most partitions that a shuffle can have.
-	MaxPartitions = 1 << (64 - pageBits - offsetBits)
+	maxPartitions = 1 << (64 - pageBits - offsetBits)
 )
 
 func packPointer(partition int, a memory.Address) (uint64, error) {
-	if uint(partition) >= MaxPartitions || a.Offset() >= maxPageBytes {
+	if uint(partition) >= maxPartitions || a.Offset() >= maxPageBytes {
 		return 0, fmt.Errorf("partition %d or offset %d does not fit a shuffle pointer", partition, a.Offset())
 	}
 	return uint64(partition)<<(pageBits+offsetBits) | uint64(a.Page())<<offsetBits | uint64(a.Offset()), nil

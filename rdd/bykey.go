@@ -1,0 +1,272 @@
+package rdd
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
+	"github.com/gospark/gospark/rdd/shuffle"
+)
+
+// folding is an operation that folds the rows of each key into one record.
+type folding struct {
+	operation string
+	key       *column.Type
+	result    *column.Type
+	// rows gives a key and then what the accumulators read. If it is nil, the records are such rows.
+	rows producer
+	// add folds rows, and merge folds the states that add gave.
+	add, merge accumulators
+	// once is set if a key must start only once in each partition, as it must from a zero that may not be neutral.
+	once bool
+	// finish, if set, turns the accumulators' results into records.
+	finish func(emit column.Emit) column.Emit
+
+	state                        shuffle.Schema
+	addFunctions, mergeFunctions []function.Func
+}
+
+type accumulators func(t *Task) []shuffle.Accumulator
+
+// builtIn sets the accumulators of a folding that calls no user's function.
+func (f folding) builtIn(all ...shuffle.Accumulator) folding {
+	mergers := make([]shuffle.Accumulator, len(all))
+	for i, a := range all {
+		mergers[i], f.state = a.Merger(), append(f.state, a.State...)
+	}
+	f.add = func(*Task) []shuffle.Accumulator { return all }
+	f.merge = func(*Task) []shuffle.Accumulator { return mergers }
+	return f
+}
+
+// fold returns the result of f on d. If placed is set, each key is in one partition of d;
+// otherwise each partition is folded, and the states are shuffled by p and merged.
+func (d *Dataset) fold(f folding, placed bool, p Partitioner, partitions int) *Dataset {
+	key := shuffle.SchemaOf(f.key)
+	if f.rows == nil {
+		f.rows = d.records
+	}
+	var mapKeys, reduceKeys atomic.Int64
+	source, rows, last, functions := feed{Dependency: narrow(d)}, f.rows, f.add, f.addFunctions
+	if !placed {
+		combine := func(t *Task) shuffle.Input {
+			return func(emit column.Emit) error {
+				g := shuffle.Aggregation{Key: key, Accumulators: f.add(t), Keys: &mapKeys}
+				if f.once {
+					return g.Run(t.workspace(), f.rows(t), emit)
+				}
+				return g.Combine(t.workspace(), f.rows(t), emit)
+			}
+		}
+		source = d.exchangeByKey(f.operation, slices.Concat(key, f.state).Type(), len(key), p.(router), combine, f.addFunctions...)
+		rows, last, functions = source.whole, f.merge, f.mergeFunctions
+	}
+	folded := wideStep(f.operation, f.result, partitions, func(t *Task, _ column.Mask, emit column.Emit) error {
+		if f.finish != nil {
+			emit = f.finish(emit)
+		}
+		g := shuffle.Aggregation{Key: key, Accumulators: last(t), Keys: &reduceKeys}
+		return t.blame(g.Run(t.workspace(), rows(t), emit))
+	}, source)
+	folded.Functions = functions
+	return folded
+}
+
+// foldPairs folds a dataset of pairs into pairs with values of the given type.
+func (d *Dataset) foldPairs(f folding, value *column.Type, asked int) (*Dataset, error) {
+	p, partitions, err := commonPartitioner(asked, d)
+	if err != nil {
+		return nil, err
+	}
+	f.key, f.result = d.keyType(), column.PairOf(d.keyType(), value)
+	folded := d.fold(f, d.placedBy(p), p, partitions)
+	folded.Partitioner = p
+	return folded, nil
+}
+
+// reductions returns an accumulator for each leaf of t, or nil if there are no ops.
+func reductions(t *column.Type, ops []function.Reduce) []shuffle.Accumulator {
+	var all []shuffle.Accumulator
+	for i, op := range ops {
+		all = append(all, shuffle.Reduction(op, t.Leaves[i].Type, false))
+	}
+	return all
+}
+
+// folder returns the accumulators that fold with add. A key starts from zero if that is
+// valid, and else from its first value, passed through create if that is not nil.
+func folder(in, state *column.Type, zero reflect.Value, create, add function.Func) accumulators {
+	if recognised := reductions(state, add.Info().Reduction); recognised != nil && !zero.IsValid() && create == nil {
+		return func(*Task) []shuffle.Accumulator { return recognised }
+	}
+	return func(t *Task) []shuffle.Accumulator {
+		f := shuffle.Folder{In: in, State: state, Zero: zero, Add: t.start(add, function.Fold, nil), Mutates: add.Info().MutatesArguments}
+		if create != nil {
+			f.Create = t.start(create, function.Map, column.All(state))
+		}
+		return []shuffle.Accumulator{f.Accumulator()}
+	}
+}
+
+// ReduceByKey folds the values of each key with f, which must be associative. It sees them in their order.
+func (d *Dataset) ReduceByKey(f function.Func, partitions int) (*Dataset, error) {
+	value := d.valueType()
+	reduce := folder(value, value, reflect.Value{}, nil, f)
+	return d.foldPairs(folding{
+		operation: "ReduceByKey", add: reduce, merge: reduce, state: shuffle.SchemaOf(value),
+		addFunctions: []function.Func{f}, mergeFunctions: []function.Func{f},
+	}, value, partitions)
+}
+
+// FoldByKey is ReduceByKey in which a key starts from a copy of zero in each partition.
+func (d *Dataset) FoldByKey(zero reflect.Value, f function.Func) (*Dataset, error) {
+	return d.combineByKey("FoldByKey", zero, nil, f, f)
+}
+
+// AggregateByKey folds the values of each key into a copy of zero in each partition, and merges those.
+func (d *Dataset) AggregateByKey(zero reflect.Value, add, merge function.Func) (*Dataset, error) {
+	return d.combineByKey("AggregateByKey", zero, nil, add, merge)
+}
+
+// CombineByKey is AggregateByKey in which a key starts, in each partition, from create of its first value.
+func (d *Dataset) CombineByKey(create, add, merge function.Func) (*Dataset, error) {
+	return d.combineByKey("CombineByKey", reflect.Value{}, create, add, merge)
+}
+
+func (d *Dataset) combineByKey(operation string, zero reflect.Value, create, add, merge function.Func) (*Dataset, error) {
+	state, functions := resultType(merge), []function.Func{add}
+	if create != nil {
+		functions = []function.Func{create, add}
+	} else {
+		zero = new(column.Copier).Copy(zero)
+	}
+	return d.foldPairs(folding{
+		operation: operation, once: true, state: shuffle.SchemaOf(state),
+		add:          folder(d.valueType(), state, zero, create, add),
+		merge:        folder(state, state, reflect.Value{}, nil, merge),
+		addFunctions: functions, mergeFunctions: []function.Func{merge},
+	}, state, 0)
+}
+
+// CountBy returns how many records have each key.
+func (d *Dataset) CountBy(key function.Func) (*Dataset, error) {
+	return d.Map(key).countEach("CountBy"), nil
+}
+
+// countEach pairs each distinct record with the number of times that it occurs.
+func (d *Dataset) countEach(operation string) *Dataset {
+	count, p := column.TypeFor[int](), hashPartitioner(d.Partitions)
+	f := folding{operation: operation, key: d.Type, result: column.PairOf(d.Type, count)}
+	f.rows = func(t *Task) shuffle.Input {
+		var ones []int
+		var out column.Batch
+		counts := column.Batch{Vectors: []*column.Vector{column.NewVector(count)}}
+		return through(d.records(t), func(b *column.Batch) *column.Batch {
+			if len(ones) < b.Rows {
+				ones = slices.Repeat([]int{1}, max(b.Rows, column.BatchRows))
+			}
+			column.Wrap(counts.Vectors[0], ones[:b.Rows])
+			return beside(&out, b, &counts)
+		})
+	}
+	counted := d.fold(f.builtIn(shuffle.Reduction(function.Sum, count, false)), d.Partitions == 1, p, d.Partitions)
+	counted.Partitioner = p
+	return counted
+}
+
+// SumBy returns the sum of the numbers that f gives with each key. A struct of numbers is summed field by field.
+func (d *Dataset) SumBy(f function.Func) (*Dataset, error) {
+	pairs := d.Map(f)
+	value := pairs.valueType()
+	for _, leaf := range value.Leaves {
+		if !leaf.Type.Kind.Numeric() {
+			return nil, fmt.Errorf("cannot sum %s: the function's second result must be a number, or a struct of numbers", value.Name)
+		}
+	}
+	sums := reductions(value, slices.Repeat([]function.Reduce{function.Sum}, len(value.Leaves)))
+	return pairs.foldPairs(folding{operation: "SumBy"}.builtIn(sums...), value, 0)
+}
+
+// Distinct returns each record once.
+func (d *Dataset) Distinct() (*Dataset, error) { return d.distinct("Distinct", d.Partitions), nil }
+
+func (d *Dataset) distinct(operation string, partitions int) *Dataset {
+	f := folding{operation: operation, key: d.Type, result: d.Type}.builtIn()
+	// Equal pairs have equal keys, which a partitioner has already brought together.
+	placed := d.Partitioner != nil && partitions == d.Partitions
+	distinct := d.fold(f, placed, hashPartitioner(partitions), partitions)
+	if placed {
+		distinct.Partitioner = d.Partitioner
+	}
+	return distinct
+}
+
+// CountDistinctByKey returns how many different values each key has.
+func (d *Dataset) CountDistinctByKey() (*Dataset, error) {
+	return d.distinct("CountDistinctByKey", d.Partitions).Keys().countEach("CountDistinctByKey"), nil
+}
+
+// StatsByKey returns the count, sum, mean, deviations and extremes of each key's numbers, as values of the type stats.
+func (d *Dataset) StatsByKey(stats *column.Type) (*Dataset, error) {
+	if value := d.valueType(); !value.Kind.Numeric() {
+		return nil, fmt.Errorf("the values must be numbers, not %s; use MapValues to pick one", value.Name)
+	}
+	return d.foldPairs(folding{operation: "StatsByKey"}.builtIn(shuffle.Moments(d.valueType())), stats, 0)
+}
+
+// QuantilesByKey returns, for each key, its value of rank ceil(q*n) for each of qs.
+func (d *Dataset) QuantilesByKey(qs []float64) (*Dataset, error) {
+	value := d.valueType()
+	if len(qs) == 0 {
+		return nil, fmt.Errorf("name at least one quantile, such as 0.5 for the median")
+	}
+	for _, q := range qs {
+		if !(q >= 0 && q <= 1) {
+			return nil, fmt.Errorf("a quantile must be from 0 to 1, not %v; the 99th percentile is 0.99", q)
+		}
+	}
+	if err := shuffle.CheckOrder(value); err != nil {
+		return nil, err
+	}
+	qs = slices.Clone(qs)
+	if value.Kind.Numeric() {
+		return d.foldPairs(folding{operation: "QuantilesByKey"}.builtIn(shuffle.Quantiles(value, qs)), column.SliceOf(value), 0)
+	}
+	groups, err := d.GroupByKey(0)
+	if err != nil {
+		return nil, err
+	}
+	return groups.quantilesOfGroups(qs), nil
+}
+
+// quantilesOfGroups replaces each group with its quantiles.
+func (d *Dataset) quantilesOfGroups(qs []float64) *Dataset {
+	group, split := d.valueType(), len(d.keyType().Leaves)
+	picked := d.derive("QuantilesByKey", d.Type, func(t *Task, _ column.Mask, emit column.Emit) error {
+		var comparer shuffle.Comparer
+		var out column.Batch
+		results := column.NewBatch(group, column.All(group))
+		return t.Read(d, t.Partition, column.All(d.Type), func(in *column.Batch) error {
+			keys, groups := halves(in, split)
+			results.Resize(in.Rows)
+			for row := range in.Rows {
+				values := reflect.NewAt(group.Go, groups.Vectors[0].At(row)).Elem()
+				order := leafRange(0, values.Len())
+				slices.SortFunc(order, func(a, b int) int {
+					return comparer.Values(group.Elem, values.Index(a).Addr().UnsafePointer(), values.Index(b).Addr().UnsafePointer())
+				})
+				result := reflect.MakeSlice(group.Go, len(qs), len(qs))
+				for i, q := range qs {
+					result.Index(i).Set(values.Index(order[shuffle.Rank(q, len(order))]))
+				}
+				reflect.NewAt(group.Go, results.Vectors[0].At(row)).Elem().Set(result)
+			}
+			return emit(beside(&out, &keys, results))
+		})
+	})
+	picked.Partitioner, picked.Bytes = d.Partitioner, d.Bytes
+	return picked
+}

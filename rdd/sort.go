@@ -1,0 +1,98 @@
+package rdd
+
+import (
+	"slices"
+
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
+	"github.com/gospark/gospark/rdd/shuffle"
+)
+
+// SortBy sorts the records stably by the natural order of a key.
+func (d *Dataset) SortBy(key function.Func) (*Dataset, error) { return d.sortBy("SortBy", key, false) }
+
+// SortByDesc is SortBy from the largest key down. Equal keys still keep their order.
+func (d *Dataset) SortByDesc(key function.Func) (*Dataset, error) {
+	return d.sortBy("SortByDesc", key, true)
+}
+
+// SortByKey sorts pairs stably by the natural order of their keys.
+func (d *Dataset) SortByKey() (*Dataset, error) { return d.sortByKey("SortByKey", false) }
+
+// SortByKeyDesc is SortByKey from the largest key down.
+func (d *Dataset) SortByKeyDesc() (*Dataset, error) { return d.sortByKey("SortByKeyDesc", true) }
+
+func (d *Dataset) sortBy(operation string, key function.Func, descending bool) (*Dataset, error) {
+	keyType := resultType(key)
+	if err := shuffle.CheckOrder(keyType); err != nil {
+		return nil, err
+	}
+	return d.KeyBy(key).sorted(operation, d.Type, leafRange(0, len(keyType.Leaves)), descending, &rangePartitioner{}), nil
+}
+
+func (d *Dataset) sortByKey(operation string, descending bool) (*Dataset, error) {
+	if err := shuffle.CheckOrder(d.keyType()); err != nil {
+		return nil, err
+	}
+	p := &rangePartitioner{partitions: d.Partitions}
+	sorted := d.sorted(operation, d.Type, leafRange(0, len(d.keyType().Leaves)), descending, p)
+	sorted.Partitioner = p
+	return sorted, nil
+}
+
+// sorted sorts d by some of its leaves. The records of the result are its last leaves.
+func (d *Dataset) sorted(operation string, result *column.Type, key []int, descending bool, p *rangePartitioner) *Dataset {
+	rows := feed{narrow(d), d.Type}
+	if d.Partitions > 1 {
+		rows = d.inRanges(operation, key, descending, p)
+	}
+	skipped := len(d.Type.Leaves) - len(result.Leaves)
+	return wideStep(operation, result, d.Partitions, func(t *Task, need column.Mask, emit column.Emit) error {
+		present := slices.Concat(make(column.Mask, skipped), need)
+		for _, leaf := range key {
+			present[leaf] = true
+		}
+		var order shuffle.SortKey
+		for _, leaf := range key {
+			order = append(order, shuffle.SortLeaf{Leaf: len(appendNeeded(nil, present, present[:leaf])), Descending: descending})
+		}
+		var out column.Batch
+		return shuffle.Sort(t.workspace(), neededSchema(d.Type, present), order, rows.input(t, t.Partition, present),
+			spread(present, func(b *column.Batch) error {
+				_, out = halves(b, skipped)
+				return emit(&out)
+			}))
+	}, rows)
+}
+
+// inRanges shuffles d's records into consecutive ranges of a key, which an earlier shuffle samples.
+func (d *Dataset) inRanges(operation string, key []int, descending bool, p *rangePartitioner) feed {
+	ranges, need := shuffle.Ranges{Descending: descending, Partitions: d.Partitions}, column.None(d.Type)
+	for _, leaf := range key {
+		ranges.Key, need[leaf] = append(ranges.Key, d.Type.Leaves[leaf].Type), true
+	}
+	samples := d.exchange(operation, ranges.SampleSchema().Type(), 1, func(t *Task) shuffle.Input {
+		var out column.Batch
+		keys := through(func(emit column.Emit) error { return t.Read(d, t.Partition, need, emit) }, func(b *column.Batch) *column.Batch {
+			out.Rows, out.Vectors = b.Rows, out.Vectors[:0]
+			for _, leaf := range key {
+				out.Vectors = append(out.Vectors, b.Vectors[leaf])
+			}
+			return &out
+		})
+		return func(emit column.Emit) error { return ranges.Sample(keys, ErrEnough, emit) }
+	}, nil)
+	rows := d.exchange(operation, d.Type, d.Partitions, d.records, func(t *Task) (shuffle.Route, error) {
+		shared, err := t.Executor.Shared(t, func(t *Task) (SharedValue, error) {
+			return ranges.Bounds(t.workspace(), samples.input(t, 0, column.All(samples.record)))
+		})
+		if err != nil {
+			return nil, err
+		}
+		bounds := shared.(*shuffle.Bounds)
+		p.bounds.Store(bounds)
+		return bounds.Route(key), nil
+	})
+	rows.Shuffle.After = []*Shuffle{samples.Shuffle}
+	return rows
+}
