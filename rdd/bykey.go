@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
@@ -96,9 +97,9 @@ func reductions(t *column.Type, ops []function.Reduce) []shuffle.Accumulator {
 	return all
 }
 
-// folder returns the accumulators that fold with add. A key starts from zero if that is
+// foldWith returns the accumulators that fold with add. A key starts from zero if that is
 // valid, and else from its first value, passed through create if that is not nil.
-func folder(in, state *column.Type, zero reflect.Value, create, add function.Func) accumulators {
+func foldWith(in, state *column.Type, zero reflect.Value, create, add function.Func) accumulators {
 	if recognised := reductions(state, add.Info().Reduction); recognised != nil && !zero.IsValid() && create == nil {
 		return func(*Task) []shuffle.Accumulator { return recognised }
 	}
@@ -114,7 +115,7 @@ func folder(in, state *column.Type, zero reflect.Value, create, add function.Fun
 // ReduceByKey folds the values of each key with f, which must be associative. It sees them in their order.
 func (d *Dataset) ReduceByKey(f function.Func, partitions int) (*Dataset, error) {
 	value := d.valueType()
-	reduce := folder(value, value, reflect.Value{}, nil, f)
+	reduce := foldWith(value, value, reflect.Value{}, nil, f)
 	return d.foldPairs(folding{
 		operation: "ReduceByKey", add: reduce, merge: reduce, state: shuffle.SchemaOf(value),
 		addFunctions: []function.Func{f}, mergeFunctions: []function.Func{f},
@@ -145,8 +146,8 @@ func (d *Dataset) combineByKey(operation string, zero reflect.Value, create, add
 	}
 	return d.foldPairs(folding{
 		operation: operation, once: true, state: shuffle.SchemaOf(state),
-		add:          folder(d.valueType(), state, zero, create, add),
-		merge:        folder(state, state, reflect.Value{}, nil, merge),
+		add:          foldWith(d.valueType(), state, zero, create, add),
+		merge:        foldWith(state, state, reflect.Value{}, nil, merge),
 		addFunctions: functions, mergeFunctions: []function.Func{merge},
 	}, state, 0)
 }
@@ -172,7 +173,7 @@ func (d *Dataset) countEach(operation string) *Dataset {
 			return beside(&out, b, &counts)
 		})
 	}
-	counted := d.fold(f.builtIn(shuffle.Reduction(function.Sum, count, false)), d.Partitions == 1, p, d.Partitions)
+	counted := d.fold(f.builtIn(shuffle.Reduction(function.Sum, count, false)), false, p, d.Partitions)
 	counted.Partitioner = p
 	return counted
 }
@@ -209,64 +210,33 @@ func (d *Dataset) CountDistinctByKey() (*Dataset, error) {
 	return d.distinct("CountDistinctByKey", d.Partitions).Keys().countEach("CountDistinctByKey"), nil
 }
 
-// StatsByKey returns the count, sum, mean, deviations and extremes of each key's numbers, as values of the type stats.
+// StatsByKey describes each key's numbers, with values of the type stats, which has the layout of Stats.
 func (d *Dataset) StatsByKey(stats *column.Type) (*Dataset, error) {
-	if value := d.valueType(); !value.Kind.Numeric() {
-		return nil, fmt.Errorf("the values must be numbers, not %s; use MapValues to pick one", value.Name)
-	}
-	return d.foldPairs(folding{operation: "StatsByKey"}.builtIn(shuffle.Moments(d.valueType())), stats, 0)
-}
-
-// QuantilesByKey returns, for each key, its value of rank ceil(q*n) for each of qs.
-func (d *Dataset) QuantilesByKey(qs []float64) (*Dataset, error) {
-	value := d.valueType()
-	if len(qs) == 0 {
-		return nil, fmt.Errorf("name at least one quantile, such as 0.5 for the median")
-	}
-	for _, q := range qs {
-		if !(q >= 0 && q <= 1) {
-			return nil, fmt.Errorf("a quantile must be from 0 to 1, not %v; the 99th percentile is 0.99", q)
-		}
-	}
-	if err := shuffle.CheckOrder(value); err != nil {
+	if err := CheckNumbers(d.valueType()); err != nil {
 		return nil, err
 	}
-	qs = slices.Clone(qs)
-	if value.Kind.Numeric() {
-		return d.foldPairs(folding{operation: "QuantilesByKey"}.builtIn(shuffle.Quantiles(value, qs)), column.SliceOf(value), 0)
-	}
-	groups, err := d.GroupByKey(0)
-	if err != nil {
-		return nil, err
-	}
-	return groups.quantilesOfGroups(qs), nil
-}
-
-// quantilesOfGroups replaces each group with its quantiles.
-func (d *Dataset) quantilesOfGroups(qs []float64) *Dataset {
-	group, split := d.valueType(), len(d.keyType().Leaves)
-	picked := d.derive("QuantilesByKey", d.Type, func(t *Task, _ column.Mask, emit column.Emit) error {
-		var comparer shuffle.Comparer
-		var out column.Batch
-		results := column.NewBatch(group, column.All(group))
-		return t.Read(d, t.Partition, column.All(d.Type), func(in *column.Batch) error {
-			keys, groups := halves(in, split)
-			results.Resize(in.Rows)
-			for row := range in.Rows {
-				values := reflect.NewAt(group.Go, groups.Vectors[0].At(row)).Elem()
-				order := leafRange(0, values.Len())
-				slices.SortFunc(order, func(a, b int) int {
-					return comparer.Values(group.Elem, values.Index(a).Addr().UnsafePointer(), values.Index(b).Addr().UnsafePointer())
-				})
-				result := reflect.MakeSlice(group.Go, len(qs), len(qs))
-				for i, q := range qs {
-					result.Index(i).Set(values.Index(order[shuffle.Rank(q, len(order))]))
+	tally := shuffle.Tally[moments]{
+		In: d.valueType(), Result: stats, Merge: (*moments).merge,
+		Finish: func(m moments, result unsafe.Pointer) { *(*Stats)(result) = m.stats() },
+		Start: func() func([]moments, []int32, *column.Vector) {
+			var scratch []float64
+			return func(states []moments, ids []int32, in *column.Vector) {
+				for i, x := range asFloats(in, &scratch)[:len(ids)] {
+					states[ids[i]].add(x)
 				}
-				reflect.NewAt(group.Go, results.Vectors[0].At(row)).Elem().Set(result)
 			}
-			return emit(beside(&out, &keys, results))
-		})
-	})
-	picked.Partitioner, picked.Bytes = d.Partitioner, d.Bytes
-	return picked
+		},
+	}
+	return d.foldPairs(folding{operation: "StatsByKey"}.builtIn(tally.Accumulator()), stats, 0)
+}
+
+// add is merge for one number, with one division.
+func (m *moments) add(x float64) {
+	if m.Count == 0 {
+		*m = moments{Count: 1, Sum: x, Squares: 0 * x, Min: x, Max: x}
+		return
+	}
+	n := float64(m.Count)
+	gap := n*x - m.Sum
+	*m = moments{Count: m.Count + 1, Sum: m.Sum + x, Squares: m.Squares + gap*gap/(n*(n+1)), Min: min(m.Min, x), Max: max(m.Max, x)}
 }

@@ -23,29 +23,28 @@ func (d *Dataset) SortByKey() (*Dataset, error) { return d.sortByKey("SortByKey"
 func (d *Dataset) SortByKeyDesc() (*Dataset, error) { return d.sortByKey("SortByKeyDesc", true) }
 
 func (d *Dataset) sortBy(operation string, key function.Func, descending bool) (*Dataset, error) {
-	keyType := resultType(key)
-	if err := shuffle.CheckOrder(keyType); err != nil {
+	r, err := d.rankBy(key, descending)
+	if err != nil {
 		return nil, err
 	}
-	return d.KeyBy(key).sorted(operation, d.Type, leafRange(0, len(keyType.Leaves)), descending, &rangePartitioner{}), nil
+	sorted := r.dataset.sorted(operation, d.Type, leafRange(0, len(resultType(key).Leaves)), descending, &rangePartitioner{})
+	sorted.sorts = r
+	return sorted, nil
 }
 
 func (d *Dataset) sortByKey(operation string, descending bool) (*Dataset, error) {
 	if err := shuffle.CheckOrder(d.keyType()); err != nil {
 		return nil, err
 	}
-	p := &rangePartitioner{partitions: d.Partitions}
-	sorted := d.sorted(operation, d.Type, leafRange(0, len(d.keyType().Leaves)), descending, p)
-	sorted.Partitioner = p
+	p, split := &rangePartitioner{partitions: d.Partitions}, len(d.keyType().Leaves)
+	sorted := d.sorted(operation, d.Type, leafRange(0, split), descending, p)
+	sorted.Partitioner, sorted.sorts = p, &ranking{dataset: d, by: []leafOrder{{0, split, descending}}}
 	return sorted, nil
 }
 
 // sorted sorts d by some of its leaves. The records of the result are its last leaves.
 func (d *Dataset) sorted(operation string, result *column.Type, key []int, descending bool, p *rangePartitioner) *Dataset {
-	rows := feed{narrow(d), d.Type}
-	if d.Partitions > 1 {
-		rows = d.inRanges(operation, key, descending, p)
-	}
+	rows := d.inRanges(operation, key, descending, p)
 	skipped := len(d.Type.Leaves) - len(result.Leaves)
 	return wideStep(operation, result, d.Partitions, func(t *Task, need column.Mask, emit column.Emit) error {
 		present := slices.Concat(make(column.Mask, skipped), need)
@@ -67,6 +66,9 @@ func (d *Dataset) sorted(operation string, result *column.Type, key []int, desce
 
 // inRanges shuffles d's records into consecutive ranges of a key, which an earlier shuffle samples.
 func (d *Dataset) inRanges(operation string, key []int, descending bool, p *rangePartitioner) feed {
+	if d.Partitions == 1 {
+		return d.exchange(operation, d.Type, 1, d.records, nil)
+	}
 	ranges, need := shuffle.Ranges{Descending: descending, Partitions: d.Partitions}, column.None(d.Type)
 	for _, leaf := range key {
 		ranges.Key, need[leaf] = append(ranges.Key, d.Type.Leaves[leaf].Type), true

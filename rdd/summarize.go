@@ -71,13 +71,18 @@ const (
 )
 
 // summaryVectors are one task's buffers for one summary.
-type summaryVectors struct{ values, counts, pointers *column.Vector }
+type summaryVectors struct {
+	values, counts, pointers, floats *column.Vector
+	scratch                          []float64
+}
 
-func (v *summaryVectors) resize(s summary, values *column.Type, n int) {
+func (v *summaryVectors) resize(s summary, n int) {
 	if v.values == nil {
-		*v = summaryVectors{column.NewVector(values), column.NewVector(column.TypeFor[int]()), column.NewVector(s.leaf)}
+		v.values, v.pointers = column.NewVector(s.number), column.NewVector(s.leaf)
+		v.counts, v.floats = column.NewVector(column.TypeFor[int]()), column.NewVector(column.TypeFor[float64]())
 	}
 	v.values.Resize(n)
+	v.counts.Resize(n)
 }
 
 // appendSummaries adds a summary for each leaf of t. A struct's tag is the default of its fields.
@@ -162,25 +167,27 @@ func (s summary) appendInputs(out []*column.Vector, v *column.Vector, buffers *s
 	if s.method == reduced || s.method == percentile {
 		return append(out, v)
 	}
-	values := s.accumulators[0].In[0]
-	buffers.resize(s, values, v.Len())
-	counts := column.Resize[int](buffers.counts, v.Len())
-	clear(unsafe.Slice((*byte)(buffers.values.Data()), len(counts)*int(values.Size)))
+	buffers.resize(s, v.Len())
+	counts := column.Values[int](buffers.counts)
 	for row := range counts {
-		p := v.At(row)
-		if s.leaf.Kind == column.Pointer {
-			p = *(*unsafe.Pointer)(p)
-		}
-		switch counts[row] = 1; {
-		case p == nil:
-			counts[row] = 0
-		case s.method == averaged:
-			*(*float64)(buffers.values.At(row)) = shuffle.FloatAt(s.number.Kind, p)
-		default:
-			column.Move(values, buffers.values.At(row), p, 1)
-		}
+		counts[row] = 1
 	}
-	return append(out, buffers.values, buffers.counts)
+	if s.leaf.Kind == column.Pointer {
+		clear(unsafe.Slice((*byte)(buffers.values.Data()), len(counts)*int(s.number.Size)))
+		for row, p := range column.Values[unsafe.Pointer](v) {
+			if p == nil {
+				counts[row] = 0
+			} else {
+				column.Move(s.number, buffers.values.At(row), p, 1)
+			}
+		}
+		v = buffers.values
+	}
+	if s.method == averaged {
+		column.Wrap(buffers.floats, asFloats(v, &buffers.scratch))
+		v = buffers.floats
+	}
+	return append(out, v, buffers.counts)
 }
 
 // result returns the summarized leaf, given vectors that start with the accumulators' results.
@@ -189,7 +196,7 @@ func (s summary) result(in []*column.Vector, buffers *summaryVectors) *column.Ve
 		return in[0]
 	}
 	n := in[0].Len()
-	buffers.resize(s, s.number, n)
+	buffers.resize(s, n)
 	buffers.pointers.Resize(n)
 	for row := range n {
 		p := buffers.values.At(row)

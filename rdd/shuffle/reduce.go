@@ -89,6 +89,62 @@ func (s *numbers[T]) add(ids, fresh []int32, b *column.Batch, _ bool) error {
 	return nil
 }
 
+// Tally folds one leaf into a state of type S, which holds no pointers and starts as its zero value.
+type Tally[S any] struct {
+	In     *column.Type
+	Result *column.Type
+	// Start returns, for one task, what adds row i of a vector to states[ids[i]].
+	Start  func() func(states []S, ids []int32, in *column.Vector)
+	Merge  func(state *S, later S)
+	Finish func(state S, result unsafe.Pointer)
+}
+
+// Accumulator returns the accumulator of t, whose In must not be an array.
+func (t Tally[S]) Accumulator() Accumulator {
+	return Accumulator{
+		In: Schema{t.In}, State: Schema{column.TypeFor[[1]S]()}, Result: SchemaOf(t.Result),
+		start: func(a *account, _ bool) accumulator {
+			return &tallies[S]{Tally: t, account: a, addRows: t.Start(), results: newRowBuffer(t.Result)}
+		},
+	}
+}
+
+type tallies[S any] struct {
+	Tally[S]
+	account *account
+	states  array[S]
+	addRows func([]S, []int32, *column.Vector)
+	results *rowBuffer
+}
+
+func (s *tallies[S]) reserve(n int, _ []*column.Vector) bool { return s.states.reserve(s.account, n) }
+func (s *tallies[S]) reset()                                 { s.states.items = s.states.items[:0] }
+
+func (s *tallies[S]) state(out []*column.Vector, from, to int) {
+	column.Wrap(out[0], s.states.items[from:to])
+}
+
+func (s *tallies[S]) add(ids, fresh []int32, b *column.Batch, _ bool) error {
+	clear(s.states.extend(len(fresh)))
+	if v := b.Vectors[0]; v.Type.Kind != column.Array {
+		s.addRows(s.states.items, ids, v)
+		return nil
+	}
+	for i, later := range column.Values[S](b.Vectors[0])[:len(ids)] {
+		s.Merge(&s.states.items[ids[i]], later)
+	}
+	return nil
+}
+
+func (s *tallies[S]) result(out []*column.Vector, from, to int) error {
+	s.results.reserve(to - from)
+	for i, state := range s.states.items[from:to] {
+		s.Finish(state, s.results.at(i))
+	}
+	(&column.Batch{Vectors: out}).Load(s.Result, s.results.first, to-from)
+	return nil
+}
+
 // chosen keeps the least, greatest, first or last value of any type.
 type chosen struct {
 	*heapStore

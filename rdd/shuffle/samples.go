@@ -2,7 +2,6 @@ package shuffle
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -27,7 +26,7 @@ func Quantiles(t *column.Type, qs []float64) Accumulator {
 		start: func(a *account, lone bool) accumulator {
 			s := &samples{account: a, number: number, qs: qs}
 			if lone {
-				return &sortedSamples{samples: s}
+				return &spilledSamples{samples: s}
 			}
 			return s
 		},
@@ -163,58 +162,20 @@ func (s *samples) result(out []*column.Vector, from, to int) error {
 	for i := range to - from {
 		words := s.of(from + i)
 		if len(words) > 1 {
-			selectRanks(words, 0, s.sortedRanks(len(words)), 2*bits.Len(uint(len(words))))
+			selectAll(words, 0, s.sortedRanks(len(words)))
 		}
 		s.setResult(out[0], i, len(words), func(index int) uint64 { return words[index] })
 	}
 	return nil
 }
 
-// selectRanks moves to each of the sorted indexes the word that a sort would put there.
-// words starts at index offset. After too many poor pivots it sorts.
-func selectRanks(words []uint64, offset int, ranks []int, pivots int) {
-	for ; len(ranks) > 0; pivots-- {
-		n := len(words)
-		if n <= 12 || pivots == 0 {
-			slices.Sort(words)
-			return
-		}
-		a, b, c := words[n/4], words[n/2], words[n-n/4]
-		pivot := max(min(a, b), min(max(a, b), c))
-		less := partitionBelow(words, pivot)
-		left, _ := slices.BinarySearch(ranks, offset+less)
-		selectRanks(words[:less], offset, ranks[:left], pivots-1)
-		// Few words below the pivot may mean many equal to it, which are then in place.
-		if less < n/8 && left < len(ranks) {
-			if pivot == math.MaxUint64 {
-				return
-			}
-			less += partitionBelow(words[less:], pivot+1)
-			left, _ = slices.BinarySearch(ranks, offset+less)
-		}
-		words, offset, ranks = words[less:], offset+less, ranks[left:]
-	}
-}
-
-// partitionBelow moves the words below a bound to the front, with no branch, and counts them.
-func partitionBelow(words []uint64, bound uint64) int {
-	var n uint64
-	for i, w := range words {
-		words[i], words[n] = words[n], w
-		_, below := bits.Sub64(w, bound, 0)
-		n += below
-	}
-	return int(n)
-}
-
-// sortedSamples finds the quantiles of one key whose values do not fit in memory, by sorting them on disk.
-type sortedSamples struct {
+// spilledSamples finds the quantiles of one key whose values do not fit in memory.
+type spilledSamples struct {
 	*samples
 	values *file
-	count  int
 }
 
-func (s *sortedSamples) reserve(keys int, in []*column.Vector) bool {
+func (s *spilledSamples) reserve(keys int, in []*column.Vector) bool {
 	a := s.account
 	forced, overdraft := a.forced, a.overdraft
 	a.forced = true
@@ -223,7 +184,7 @@ func (s *sortedSamples) reserve(keys int, in []*column.Vector) bool {
 	return ok
 }
 
-func (s *sortedSamples) add(ids, fresh []int32, b *column.Batch, saved bool) error {
+func (s *spilledSamples) add(ids, fresh []int32, b *column.Batch, saved bool) error {
 	schema := Schema{column.TypeFor[uint64]()}
 	if s.values == nil {
 		s.values = newFile(s.account.env, schema.Type())
@@ -234,7 +195,6 @@ func (s *sortedSamples) add(ids, fresh []int32, b *column.Batch, saved bool) err
 	words := schema.NewBatch()
 	words.Rows = len(s.words.items)
 	column.Wrap(words.Vectors[0], s.words.items)
-	s.count += words.Rows
 	err := s.values.addAll(words)
 	s.words.free(s.account)
 	s.ids.free(s.account)
@@ -242,20 +202,31 @@ func (s *sortedSamples) add(ids, fresh []int32, b *column.Batch, saved bool) err
 	return err
 }
 
-func (s *sortedSamples) result(out []*column.Vector, _, _ int) error {
+func (s *spilledSamples) result(out []*column.Vector, _, _ int) error {
 	defer s.values.remove()
 	if err := s.values.finish(); err != nil {
 		return err
 	}
-	found, ranks, seen := map[int]uint64{}, s.sortedRanks(s.count), 0
-	err := Sort(s.account.env, SchemaOf(s.values.record), SortKey{{}}, s.values.scan, func(b *column.Batch) error {
-		for ; len(ranks) > 0 && ranks[0] < seen+b.Rows; ranks = ranks[1:] {
-			found[ranks[0]] = column.Values[uint64](b.Vectors[0])[ranks[0]-seen]
-		}
-		seen += b.Rows
-		return nil
-	})
-	out[0].Resize(1)
-	s.setResult(out[0], 0, s.count, func(index int) uint64 { return found[index] })
+	return s.selectFrom(s.values.scan, out[0])
+}
+
+// selectFrom makes out one row: the quantiles of the words that in gives each time that it is read.
+func (s *samples) selectFrom(in Input, out *column.Vector) error {
+	n, found, err := selectStreamed(in, s.sortedRanks)
+	out.Resize(1)
+	s.setResult(out, 0, n, func(index int) uint64 { return found[index] })
 	return err
+}
+
+// QuantilesOf makes out one row: a slice with each of qs among the numbers of type t that in
+// gives, or an empty one. It reads in a few times, and needs little memory.
+func QuantilesOf(t *column.Type, qs []float64, in Input, out *column.Vector) error {
+	words := Schema{column.TypeFor[uint64]()}.NewBatch()
+	return (&samples{number: t, qs: qs}).selectFrom(func(emit column.Emit) error {
+		return in(func(b *column.Batch) error {
+			words.Resize(b.Rows)
+			loadWords(column.Values[uint64](words.Vectors[0]), b.Vectors[0])
+			return emit(words)
+		})
+	}, out)
 }
