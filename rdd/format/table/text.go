@@ -60,9 +60,12 @@ func (p *Printer) AppendText(dst []byte, t *column.Type, value unsafe.Pointer) [
 		return append(dst, *(*string)(value)...)
 	case column.Struct:
 		dst = append(dst, '{')
-		for i, field := range t.Fields {
-			dst = append(append(appendComma(dst, i), field.Name...), ": "...)
-			dst = p.AppendText(dst, field.Type, unsafe.Add(value, field.Offset))
+		start := len(dst)
+		for _, field := range t.Fields {
+			if field.Name != "_" {
+				dst = append(append(appendComma(dst, len(dst)-start), field.Name...), ": "...)
+				dst = p.AppendText(dst, field.Type, unsafe.Add(value, field.Offset))
+			}
 		}
 		return append(dst, '}')
 	case column.Array:
@@ -115,8 +118,8 @@ func (p *Printer) appendElements(dst []byte, t *column.Type, value unsafe.Pointe
 	return append(dst, ']')
 }
 
-func appendComma(dst []byte, index int) []byte {
-	if index > 0 {
+func appendComma(dst []byte, written int) []byte {
+	if written > 0 {
 		return append(dst, ", "...)
 	}
 	return dst

@@ -131,6 +131,7 @@ func TestRows(t *testing.T) {
 		{"a title that names a field", column.TypeFor[struct{ Note string }](), "Note,\nid,note\n1,a\n", "[{a}]"},
 		{"a cell that names a field", column.TypeFor[struct{ Note string }](), "note\nnote\n\"\"\n", "[{note} {}]"},
 
+		{"maps", column.TypeFor[map[string]string](), "Title\na;b;a\n1;\"x\"\"\";\n2;y;z\n3;;\n4\n", `[map[a:1 a_2: b:x"] map[a:2 a_2:z b:y] map[a:3 a_2: b:]] 6: it has 1`},
 		{"commas", sales, "item,price,day\ntea,1234.5,2024-03-04\njam,2,2024-03-14\n", clean},
 		{"decimal commas", sales, "Item;Price;Day\r\ntea;1.234,5;04.03.2024\r\njam;2;14.03.2024\r\n", clean},
 		{"thousands", sales, "item,price,day\ntea,\"1,234.5\",3/4/2024\njam,2,3/14/2024\n", clean},

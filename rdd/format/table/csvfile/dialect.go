@@ -57,12 +57,7 @@ func split(x *index, text string, separator byte, trim bool, limit int) []row {
 		for _, end := range x.cellEnds[first:after] {
 			r.end = int(end)
 			r.padded = r.padded || start > r.start && text[start] == ' '
-			span := cellSpan(text, start, r.end, trim)
-			cell := span.In(text)
-			if span.Kind() == field.Escaped {
-				cell = string(appendUnescaped(nil, cell))
-			}
-			cells, start = append(cells, cell), r.end+1
+			cells, start = append(cells, cellText(text, cellSpan(text, start, r.end, trim))), r.end+1
 		}
 		if r.cells, first = slices.Clip(cells[from:]), after; filled(r.cells) > 0 {
 			rows = append(rows, r)
@@ -178,22 +173,46 @@ func headless(x *index, head string, b *field.Binding) (*layout, error) {
 	for i := range b.Fields {
 		l.columns = append(l.columns, i)
 	}
-	d, first, found := guess(x, head)
-	if !found {
-		rows := split(x, head, ',', true, 1)
-		if len(rows) == 0 {
-			return l, nil
-		}
-		first = rows[0]
+	separator, first := firstRow(x, head)
+	if first.cells == nil {
+		return l, nil
 	}
 	if len(first.cells) != len(b.Fields) || !looksLikeData(first.cells) {
 		return nil, fmt.Errorf("no heading names a field of %s; the first row of the table is %s", b.Type.Name, quoteAll(first.cells))
 	}
-	l.Separator, l.padded = cmp.Or(d.Separator, ','), first.padded
+	l.Separator, l.padded = separator, first.padded
 	if !b.Complete {
 		l.remarks = []string{"with no header to go by, columns fill the fields in order"}
 	}
 	return l, nil
+}
+
+// fitMap takes the first row of the table for its header. Headings that repeat are numbered, so that no cell is lost.
+func fitMap(x *index, head string, b *field.Binding) (*layout, error) {
+	separator, first := firstRow(x, head)
+	if first.cells == nil {
+		return headless(x, head, b)
+	}
+	l := headed(head, candidate{row: first, separator: separator}, b)
+	taken := map[string]int{}
+	for _, heading := range first.cells[:l.named] {
+		for taken[heading]++; taken[heading] > 1; taken[heading]++ {
+			heading = fmt.Sprintf("%s_%d", heading, taken[heading])
+		}
+		l.Headings = append(l.Headings, strings.Clone(heading))
+	}
+	return l, nil
+}
+
+// firstRow returns the row with which the table begins, which has no cells if the text is blank.
+func firstRow(x *index, head string) (separator byte, first row) {
+	if d, first, found := guess(x, head); found {
+		return d.Separator, first
+	}
+	if rows := split(x, head, ',', true, 1); len(rows) > 0 {
+		first = rows[0]
+	}
+	return ',', first
 }
 
 func quoteAll(cells []string) string {

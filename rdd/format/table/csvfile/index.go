@@ -151,6 +151,13 @@ func isQuoted(cell string) (quoted, escaped bool) {
 	}
 }
 
+func cellText(line string, span field.Span) string {
+	if span.Kind() == field.Escaped {
+		return string(appendUnescaped(nil, span.In(line)))
+	}
+	return span.In(line)
+}
+
 func appendUnescaped(dst []byte, body string) []byte {
 	for {
 		before, after, found := strings.Cut(body, `""`)

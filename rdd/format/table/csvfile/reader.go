@@ -37,6 +37,7 @@ type reader struct {
 	*layout
 	builder *field.Builder
 	unread  []bool // by field: any cell fits it, and nobody needs it
+	asMaps  bool   // records are maps, and are needed
 	emit    column.Emit
 	extent  column.Piece
 
@@ -305,12 +306,31 @@ func (r *reader) flush() error {
 		}
 		r.builder.Fill(f, spans)
 	}
-	r.count, r.faults = 0, r.faults[:0]
 	batch := r.builder.Finish()
+	if r.asMaps {
+		r.fillMaps(column.Values[map[string]string](batch.Vectors[0]))
+	}
+	r.count, r.faults = 0, r.faults[:0]
 	if r.records += batch.Rows; batch.Rows == 0 {
 		return nil
 	}
 	return r.emit(batch)
+}
+
+// fillMaps makes a map by heading of each row that is not rejected.
+func (r *reader) fillMaps(maps []map[string]string) {
+	for i := range maps {
+		maps[i] = make(map[string]string, len(r.Headings))
+	}
+	for c, heading := range r.Headings {
+		r.locate(r.spans[:r.count], c)
+		next := maps
+		for row, span := range r.spans[:r.count] {
+			if !r.builder.Dropped(row) {
+				next[0][heading], next = cellText(r.rows[row], span), next[1:]
+			}
+		}
+	}
 }
 
 // locate finds column c's cell in each row of the batch. Rejected rows may not have one.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -34,9 +35,15 @@ type input struct {
 	boundaries *boundaries
 }
 
-// Open returns a source of the struct type t. Of options, only Zone and Now count.
+// Open returns a source of t, a struct or map[string]string. Of options, only Zone and Now count.
 func Open(opener *source.Opener, t *column.Type, options field.Options, paths ...string) (source.Source, error) {
-	binding, err := field.Bind(t, "csv")
+	var err error
+	binding := &field.Binding{Type: t} // with no fields, which stands for a map
+	if t.Kind == column.Struct {
+		binding, err = field.Bind(t, "csv")
+	} else if t.Go != reflect.TypeFor[map[string]string]() {
+		err = fmt.Errorf("CSV rows are structs or map[string]string, not %s; :open writes the struct for you", t.Name)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +98,7 @@ func (s *csvSource) Read(ctx context.Context, partition int, need column.Mask, r
 			builders[spelling] = s.binding.Start(need, report, options)
 		}
 		r := &reader{workspace: space, layout: in.layout, builder: builders[spelling], unread: unread, emit: emit, extent: e}
+		r.asMaps = len(s.binding.Fields) == 0 && need[0]
 		if err := readExtent(ctx, r, e, in.boundaries, report); err != nil {
 			return err
 		}
@@ -147,7 +155,11 @@ func (s *csvSource) study(ctx context.Context, file *source.File, space *workspa
 	if err != nil {
 		return nil, err
 	}
-	l, err := fit(space.index, head, s.binding)
+	choose := fit
+	if len(s.binding.Fields) == 0 {
+		choose = fitMap
+	}
+	l, err := choose(space.index, head, s.binding)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name(), err)
 	}

@@ -21,6 +21,7 @@ const spelledBytes = 1 << 20
 type groupReader struct {
 	*parquetSource
 	columns []*parquet.Column
+	implied map[int]string
 	piece   column.Piece
 	stored  counted
 
@@ -41,13 +42,14 @@ type groupReader struct {
 	rows  []int32
 }
 
-func newGroupReader(s *parquetSource, columns []*parquet.Column, piece column.Piece, stored counted, need column.Mask) *groupReader {
+func newGroupReader(s *parquetSource, file *footer, piece column.Piece, stored counted, need column.Mask) *groupReader {
 	t := s.binding.Type
-	r := &groupReader{parquetSource: s, columns: columns, piece: piece, stored: stored}
+	r := &groupReader{parquetSource: s, columns: file.columns, implied: file.implied, piece: piece, stored: stored}
 	converted, convertedNeed, directNeed := *s.binding, column.None(t), slices.Clone(need)
 	converted.Fields = nil
 	for i, f := range s.binding.Fields {
-		if c := columns[i]; c == nil || c.Leaf() && !c.Repeated() && leafOf(c.Type(), nil).fits(f) {
+		_, implied := r.implied[i]
+		if c := r.columns[i]; c == nil && !implied || c != nil && c.Leaf() && !c.Repeated() && leafOf(c.Type(), nil).fits(f) {
 			r.fitting = append(r.fitting, i)
 			continue
 		}
@@ -115,6 +117,10 @@ func (r *groupReader) open(group parquet.RowGroup) {
 		r.direct = append(r.direct, reader)
 	}
 	for _, f := range r.spelled {
+		if r.columns[f] == nil {
+			r.nodes = append(r.nodes, &spelledNode{scratch: []byte(r.implied[f])})
+			continue
+		}
 		r.nodes = append(r.nodes, newSpelledNode(r.columns[f], func(c *parquet.Column) *cursor {
 			next := &cursor{leaf: leafOf(c.Type(), r.options.Zone), pages: chunkOf(group, c).PagesFrom(r.stored)}
 			r.closers = append(r.closers, next.close)

@@ -185,6 +185,23 @@ func TestConversions(t *testing.T) {
 	}
 }
 
+func TestPartitionFolders(t *testing.T) {
+	data, err := encode([]struct{ N int }{{7}})
+	must(t, err)
+	root := t.TempDir()
+	for _, folder := range []string{"year=2023/city=S%C3%A3o Paulo", "year=__HIVE_DEFAULT_PARTITION__/city=Oslo"} {
+		must(t, os.MkdirAll(filepath.Join(root, folder), 0o700))
+		must(t, os.WriteFile(filepath.Join(root, folder, "part-0.parquet"), data, 0o600))
+	}
+	got, _, err := read[struct {
+		N, Year int
+		City    string
+	}](t, root+"/**/*.parquet", 0)
+	if fmt.Sprint(got) != "[{7 2023 São Paulo} {7 0 Oslo}]" || err != nil {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestUnneededColumnsAreNotRead(t *testing.T) {
 	type pair struct{ A, B int }
 	random := rand.New(rand.NewPCG(1, 2))

@@ -21,7 +21,7 @@ type Column struct {
 	Type string
 }
 
-// Columns returns the columns of the first file that paths name, from its footer. Its error may be ErrNotParquet.
+// Columns returns the columns of the first file that paths name, from its footer and folders. Its error may be ErrNotParquet.
 func Columns(ctx context.Context, opener *source.Opener, paths ...string) (columns []Column, err error) {
 	files, err := opener.Files(false, paths[:min(len(paths), 1)]...)
 	if err == nil {
@@ -44,6 +44,12 @@ func Columns(ctx context.Context, opener *source.Opener, paths ...string) (colum
 	}
 	for _, c := range file.Root().Columns() {
 		columns = append(columns, Column{c.Name(), goType(file, c)})
+	}
+	keys, _ := folderKeys(files.List()[0].Name())
+	for _, key := range keys {
+		if file.Root().Column(key) == nil {
+			columns = append(columns, Column{key, "string"})
+		}
 	}
 	return columns, nil
 }

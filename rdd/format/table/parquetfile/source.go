@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -39,6 +41,7 @@ type footer struct {
 	sync.Mutex
 	file    *parquet.File
 	columns []*parquet.Column // by field, or nil
+	implied map[int]string    // by field: what a folder's name says of every row
 }
 
 // Open returns a source of the struct type t. Of options, only Zone and Now count.
@@ -99,7 +102,7 @@ func (s *parquetSource) readExtent(ctx context.Context, e *source.Extent, stored
 	if err != nil {
 		return err
 	}
-	r := newGroupReader(s, f.columns, e, stored, need)
+	r := newGroupReader(s, f, e, stored, need)
 	for i, group := range f.file.RowGroups() {
 		if at := min(middle(&f.file.Metadata().RowGroups[i]), e.Input().Size()-1); at < e.From || at >= e.To {
 			continue
@@ -138,7 +141,8 @@ func (s *parquetSource) footer(e *source.Extent, stored io.ReaderAt) (*footer, e
 		return nil, err
 	}
 	names, nodes := addressable(file.Root())
-	chosen := s.binding.Assign(names)
+	keys, values := folderKeys(input.Name())
+	chosen := s.binding.Assign(slices.Concat(names, keys))
 	if s.binding.Fields[0].Name == "" { // the record is one value
 		if len(file.Root().Columns()) != 1 {
 			return nil, fmt.Errorf("%s has %d columns, so its records must be structs, not %s", input.Name(), len(file.Root().Columns()), s.binding.Type.Name)
@@ -148,13 +152,32 @@ func (s *parquetSource) footer(e *source.Extent, stored io.ReaderAt) (*footer, e
 	if slices.Max(chosen) < 0 {
 		return nil, fmt.Errorf("%s: no column names a field of %s; the columns are %.400q", input.Name(), s.binding.Type.Name, strings.Join(names, ", "))
 	}
-	f.file, f.columns = file, make([]*parquet.Column, len(chosen))
+	f.file, f.columns, f.implied = file, make([]*parquet.Column, len(chosen)), map[int]string{}
 	for i, c := range chosen {
-		if c >= 0 {
+		if c >= len(nodes) {
+			f.implied[i] = values[c-len(nodes)]
+		} else if c >= 0 {
 			f.columns[i] = nodes[c]
 		}
 	}
 	return f, nil
+}
+
+// folderKeys reads the folders named key=value, into which Spark and Hive move the columns that they partition by.
+func folderKeys(path string) (keys, values []string) {
+	for folder := range strings.SplitSeq(filepath.Dir(path), string(filepath.Separator)) {
+		key, value, ok := strings.Cut(folder, "=")
+		if !ok || key == "" {
+			continue
+		}
+		if value == "__HIVE_DEFAULT_PARTITION__" {
+			value = ""
+		} else if unescaped, err := url.PathUnescape(value); err == nil {
+			value = unescaped
+		}
+		keys, values = append(keys, key), append(values, value)
+	}
+	return keys, values
 }
 
 func openFile(input *source.File, stored io.ReaderAt) (file *parquet.File, err error) {

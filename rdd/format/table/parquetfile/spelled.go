@@ -15,7 +15,7 @@ import (
 // A column that does not simply fit its field is spelled out as text, lists, maps and groups as JSON.
 // Package field then converts or rejects it as it would the same value in any other format.
 
-// spelledNode reads one node of the schema, a row at a time.
+// spelledNode reads one node of the schema, a row at a time. With no column, every row is its scratch.
 type spelledNode struct {
 	column   *parquet.Column
 	children []*spelledNode
@@ -95,6 +95,8 @@ func cutShort(err error) error {
 // appendRow spells the node's next value. Text is not quoted unless it is inside a composite.
 func (n *spelledNode) appendRow(dst []byte) ([]byte, field.Kind) {
 	switch {
+	case n.column == nil:
+		return append(dst, n.scratch...), field.Text
 	case n.column.Repeated():
 		return n.appendRepeated(dst, '[', ']', n.appendPresent), field.Composite
 	case n.skipMissing():
