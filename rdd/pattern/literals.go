@@ -247,8 +247,9 @@ func required(re *syntax.Regexp) (best choice) {
 	}
 	const longestWindow = 8
 	for i := range parts {
-		window, ok := choice{literals: []string{""}}, true
+		window := choice{literals: []string{""}}
 		for _, c := range spelt[i:min(len(spelt), i+longestWindow)] {
+			var ok bool
 			if window, ok = window.then(c); !ok {
 				break
 			}

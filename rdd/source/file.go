@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -105,6 +104,9 @@ func (f *File) sameAs(other *File) bool {
 
 // fix records what the file is now.
 func (f *File) fix() error {
+	if f.spool != nil {
+		return nil
+	}
 	r := &Reader{file: f}
 	now, err := r.open(f.path)
 	if err != nil {
@@ -151,7 +153,7 @@ func (f *File) Open(ctx context.Context) (*Reader, error) {
 	}
 	now, err := r.open(f.path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && now.identity != f.identity {
-		if moved := f.findRenamed(); moved != "" {
+		if moved := f.opener.renames.find(f); moved != "" {
 			r.release()
 			now, err = r.open(moved)
 		}
@@ -189,18 +191,6 @@ func (r *Reader) release() {
 		_ = r.handle.Close() // nothing was written
 	}
 	r.handle = nil
-}
-
-// findRenamed returns the name that rotation has given the file within its directory, or "".
-func (f *File) findRenamed() string {
-	dir, _ := filepath.Split(f.path)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && stampOf(info).identity == f.identity {
-			return dir + entry.Name()
-		}
-	}
-	return ""
 }
 
 func (f *File) lost(how string) error {

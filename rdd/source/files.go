@@ -47,12 +47,12 @@ func (o *Opener) Files(splittable bool, paths ...string) (*Files, error) {
 		return nil, err
 	}
 	f := &Files{opener: o, dir: dir, paths: slices.Clone(paths), splittable: splittable}
-	if f.files, err = o.list(dir, paths); err != nil {
+	if f.files, err = o.list(dir, paths, true); err != nil {
 		return nil, err
 	}
 	for _, file := range f.files {
 		// Whether a file is compressed matters to the count only if the file is large.
-		if file.spool == nil && (file.size > blockSize || file.size > o.config.SplitSize && o.config.SplitSize > 0) {
+		if file.size > blockSize || file.size > o.config.SplitSize && o.config.SplitSize > 0 {
 			if err := file.fix(); err != nil {
 				return nil, err
 			}
@@ -149,7 +149,7 @@ func (f *Files) Refresh(ctx context.Context) (bool, error) {
 
 // fixAll lists the files anew, and fixes them.
 func (f *Files) fixAll(ctx context.Context) ([]*File, error) {
-	files, err := f.opener.list(f.dir, f.paths)
+	files, err := f.opener.list(f.dir, f.paths, false)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +157,7 @@ func (f *Files) fixAll(ctx context.Context) ([]*File, error) {
 	errs := make([]error, min(runtime.GOMAXPROCS(0), len(files)/leastShare+1))
 	fixShare := func(i int) {
 		for _, file := range files[i*len(files)/len(errs) : (i+1)*len(files)/len(errs)] {
-			if errs[i] = ctx.Err(); errs[i] == nil && file.spool == nil {
+			if errs[i] = ctx.Err(); errs[i] == nil {
 				errs[i] = file.fix()
 			}
 			if errs[i] != nil {

@@ -16,12 +16,13 @@ import (
 // stdinPath is the path that means standard input.
 const stdinPath = "-"
 
-// list returns the files, not yet fixed, that paths name from the directory dir.
-func (o *Opener) list(dir string, paths []string) ([]*File, error) {
+// list returns the files, not yet fixed, that paths name from the directory
+// dir. Unless sized, it spares a system call for each and leaves their stamps unknown.
+func (o *Opener) list(dir string, paths []string, sized bool) ([]*File, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no file was named")
 	}
-	l := lister{opener: o, dir: dir}
+	l := lister{opener: o, dir: dir, sized: sized}
 	for _, path := range paths {
 		before := len(l.files)
 		if err := l.add(path); err != nil {
@@ -40,6 +41,7 @@ func (o *Opener) list(dir string, paths []string) ([]*File, error) {
 type lister struct {
 	opener *Opener
 	dir    string
+	sized  bool
 	files  []*File
 }
 
@@ -71,7 +73,7 @@ func (l *lister) add(path string) error {
 	case info.IsDir():
 		return l.addDirectory(name)
 	case info.Mode().IsRegular():
-		l.addFile(name, info)
+		l.addFile(name, stampOf(info))
 	default:
 		absolute := l.absolute(name)
 		l.addPipe(name, absolute, func() (io.ReadCloser, error) { return os.Open(absolute) })
@@ -90,8 +92,8 @@ func expandHome(path string) (string, error) {
 	return home + path[1:], nil
 }
 
-func (l *lister) addFile(name string, info fs.FileInfo) {
-	l.files = append(l.files, &File{opener: l.opener, name: name, path: l.absolute(name), stamp: stampOf(info)})
+func (l *lister) addFile(name string, stamp stamp) {
+	l.files = append(l.files, &File{opener: l.opener, name: name, path: l.absolute(name), stamp: stamp})
 }
 
 func (l *lister) addPipe(name, key string, open func() (io.ReadCloser, error)) {
@@ -127,7 +129,7 @@ func (l *lister) addDirectory(name string) error {
 	prefix := strings.TrimRight(name, "/") + "/"
 	for _, entry := range entries {
 		if !isHidden(entry.Name()) {
-			if err := l.addFound(prefix+entry.Name(), entry.IsDir()); err != nil {
+			if err := l.addFound(prefix+entry.Name(), entry, entry.IsDir()); err != nil {
 				return err
 			}
 		}
@@ -136,7 +138,11 @@ func (l *lister) addDirectory(name string) error {
 }
 
 // addFound adds what a listing found, if it is a regular file, or a directory and descend is set.
-func (l *lister) addFound(name string, descend bool) error {
+func (l *lister) addFound(name string, entry fs.DirEntry, descend bool) error {
+	if !l.sized && entry.Type().IsRegular() {
+		l.addFile(name, stamp{})
+		return nil
+	}
 	info, err := os.Stat(l.absolute(name))
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // a dangling link
@@ -145,7 +151,7 @@ func (l *lister) addFound(name string, descend bool) error {
 	case info.IsDir() && descend:
 		return l.addDirectory(name)
 	case info.Mode().IsRegular():
-		l.addFile(name, info)
+		l.addFile(name, stampOf(info))
 	}
 	return nil
 }
@@ -163,24 +169,25 @@ func (l *lister) addGlob(glob string) error {
 	if strings.Contains(rest, "**") { // a link to a parent would never end
 		options = append(options, doublestar.WithNoFollow())
 	}
-	matches, err := doublestar.Glob(os.DirFS(l.absolute(base)), strings.TrimSuffix(rest, "/"), options...)
+	err := doublestar.GlobWalk(os.DirFS(l.absolute(base)), strings.TrimSuffix(rest, "/"), func(match string, entry fs.DirEntry) error {
+		if match == "." || hidesUnasked(rest, match) {
+			return nil
+		}
+		return l.addFound(base+match, entry, true)
+	}, options...)
 	if err != nil {
 		return fmt.Errorf("%s: %w", glob, err)
-	}
-	for _, match := range matches {
-		if match != "." && !hidesUnasked(rest, match) {
-			if err := l.addFound(base+match, true); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
 }
 
-// hidesUnasked reports whether match has a hidden part whose first character starts no part of glob.
+// hidesUnasked reports whether a glob passes over match: like a shell's, it
+// skips names that start with a dot, and a final "*" skips what a directory
+// does, unless the glob itself has a part that starts that way.
 func hidesUnasked(glob, match string) bool {
+	listsAll := strings.Trim(filepath.Base(glob), "*") == ""
 	for part := range strings.SplitSeq(match, "/") {
-		if part != "" && isHidden(part) && !strings.Contains("/"+glob, "/"+part[:1]) {
+		if part != "" && isHidden(part) && (part[0] == '.' || listsAll) && !strings.Contains("/"+glob, "/"+part[:1]) {
 			return true
 		}
 	}

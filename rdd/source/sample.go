@@ -26,25 +26,25 @@ func (o *Opener) Sample(ctx context.Context, size int, paths ...string) ([]Run, 
 	if err != nil {
 		return nil, err
 	}
-	all, err := o.list(dir, paths)
+	all, err := o.list(dir, paths, false)
 	if err != nil {
 		return nil, err
 	}
 	var files []*File
-	for _, file := range all {
-		if file.size > 0 || file.spool != nil {
-			files = append(files, file)
+	for i, next := 0, 0; i < mostFiles; i++ {
+		// Take the first file that is not empty, from each of some places spread over the list.
+		for next = max(next, i*(len(all)-1)/(mostFiles-1)); next < len(all) && len(files) <= i; next++ {
+			if err := all[next].fix(); err != nil {
+				return nil, err
+			}
+			if all[next].size > 0 || all[next].spool != nil {
+				files = append(files, all[next])
+			}
 		}
 	}
 	var runs []Run
-	chosen := min(len(files), mostFiles)
-	for i := range chosen {
-		file, share := files[i*(len(files)-1)/max(chosen-1, 1)], int64(size/chosen)
-		if file.spool == nil {
-			if err := file.fix(); err != nil {
-				return nil, err
-			}
-		}
+	for _, file := range files {
+		share := int64(size / len(files))
 		extents := []*Extent{{file: file, To: math.MaxInt64}}
 		if file.stored.plain() && file.size > share {
 			// A quarter comes from the head, where a header and the first rows to show are; the last run ends the file.

@@ -143,7 +143,7 @@ func (s *Sink) replaceable() (fs.FileInfo, error) {
 		}
 	}
 	for _, input := range s.options.Inputs {
-		if info, err := os.Stat(input); err == nil && doomed[stampOf(info).identity] {
+		if doomed[stampAt(input).identity] {
 			return nil, fmt.Errorf("%s is an input of this job, so it is not replaced; save under another name", s.name)
 		}
 	}

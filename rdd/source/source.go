@@ -45,9 +45,10 @@ type Config struct {
 
 // An Opener defines a session's sources. They share its buffers and its spools, since a pipe can be read only once.
 type Opener struct {
-	followed                 *Layout // on a cluster's worker
-	config                   Config
-	windows, blocks, gunzips sync.Pool
+	followed                            *Layout // on a cluster's worker
+	config                              Config
+	windows, blocks, handovers, gunzips sync.Pool
+	renames                             renames
 
 	mu     sync.Mutex
 	spools map[string]*spool // by path

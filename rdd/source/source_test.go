@@ -247,6 +247,7 @@ func TestPaths(t *testing.T) {
 		"logs/**/*.gz":      {"logs/b.gz", "logs/deep/a.gz"},
 		"logs":              {"logs/b.gz", "logs/deep/a.gz"},
 		"logs/*":            {"logs/b.gz", "logs/deep/a.gz"},
+		"logs/*ESS":         {"logs/_SUCCESS"},
 		"logs/_*":           {"logs/_SUCCESS"},
 		"logs/.hidden/*":    {"logs/.hidden/c.gz"},
 		"~/access.log":      {"access.log"},
@@ -372,6 +373,19 @@ func TestRewrittenBytesAreAnError(t *testing.T) {
 		change(path)
 		_, err := collect(s, false)
 		wantError(t, err, "app.log", want, ":refresh")
+	}
+}
+
+func TestTruncationDuringAJob(t *testing.T) {
+	text, _ := numbered(20000)
+	for _, content := range []string{"", strings.ToUpper(text)} {
+		path := write(t, t.TempDir()+"/app.log", text)
+		check(t, os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)))
+		err := textFile(path).Read(t.Context(), 0, column.Mask{true}, nil, func(*column.Batch) error {
+			write(t, path, content)
+			return nil
+		})
+		wantError(t, err, "app.log", "rewritten")
 	}
 }
 

@@ -181,6 +181,9 @@ func (r *inflater) explain(err error) error {
 	return fmt.Errorf("%s: the %s data is damaged or cut short: %w", name, r.format, err)
 }
 
+// A handover is large because waking the parser for each costs the decoder tens of microseconds.
+type handover [1 << 20]byte
+
 // aheadReader decodes on a goroutine of its own, so that decoding overlaps with parsing.
 type aheadReader struct {
 	opener  *Opener
@@ -191,18 +194,18 @@ type aheadReader struct {
 }
 
 func readAhead(ctx context.Context, from io.Reader, opener *Opener) *aheadReader {
-	const depth = 16 // enough for the decoder to ride out the parser's pauses
+	const depth = 3
 	r := &aheadReader{opener: opener, filled: make(chan []byte, depth)}
 	go func() {
 		defer close(r.filled)
 		for r.err == nil {
-			buffer, n := pooled[[readSize]byte](&opener.blocks)[:], 0
+			buffer, n := pooled[handover](&opener.handovers)[:], 0
 			for more := 0; n < len(buffer) && r.err == nil; n += more {
-				more, r.err = from.Read(buffer[n:])
+				if more, r.err = from.Read(buffer[n:min(n+readSize, len(buffer))]); r.err == nil {
+					r.err = ctx.Err()
+				}
 			}
-			if r.filled <- buffer[:n]; r.err == nil {
-				r.err = ctx.Err()
-			}
+			r.filled <- buffer[:n]
 		}
 	}()
 	return r
@@ -221,7 +224,7 @@ func (r *aheadReader) Read(p []byte) (int, error) {
 
 func (r *aheadReader) next() (ok bool) {
 	if r.current != nil {
-		r.opener.blocks.Put((*[readSize]byte)(r.current[:readSize]))
+		r.opener.handovers.Put((*handover)(r.current[:cap(r.current)]))
 	}
 	r.current, ok = <-r.filled
 	r.taken = 0

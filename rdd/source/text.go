@@ -105,7 +105,7 @@ func readNumbered(ctx context.Context, e *Extent, batch *column.Batch, report *c
 }
 
 // maxWholeFile is the most text that WholeTextFiles makes one record of.
-const maxWholeFile = 1 << 30
+const maxWholeFile = 256 << 20
 
 // WholeTextFiles is a source of pairs: each file's name, and all of its text.
 func (o *Opener) WholeTextFiles(paths ...string) (Source, error) {
@@ -115,7 +115,7 @@ func (o *Opener) WholeTextFiles(paths ...string) (Source, error) {
 
 func readWhole(ctx context.Context, e *Extent, batch *column.Batch, report *column.Report, emit column.Emit) error {
 	tooLarge := func() error {
-		return fmt.Errorf("%s is over WholeTextFiles' limit of %d GiB; read it by lines", e.File(), maxWholeFile>>30)
+		return fmt.Errorf("%s is over WholeTextFiles' limit of %d MiB; read it by lines", e.File(), maxWholeFile>>20)
 	}
 	if e.file.size > maxWholeFile {
 		return tooLarge()
