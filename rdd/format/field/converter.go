@@ -3,6 +3,7 @@ package field
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"reflect"
 	"slices"
 	"time"
@@ -128,14 +129,45 @@ func (c *converter) integers(lines []string, spans []Span) {
 func spanInt(line string, span Span) (int64, bool) {
 	end, size := span.End(), uint(span.Len())
 	if end >= 8 && size-1 < 8 {
-		w := (swar.Load(line[end-8:end]) ^ 0x3030303030303030) & (^uint64(0) << ((64 - 8*size) & 63))
-		if (w|(w+0x7676767676767676))&swar.Highs == 0 {
-			w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
-			w = (w*100 + w>>16) & 0x0000ffff0000ffff
-			return int64(uint32(w*10000 + w>>32)), true
+		if n, ok := eightDigits(lastBytes(line[end-8:end], size)); ok {
+			return n, true
 		}
 	}
 	return QuickInt(span.In(line))
+}
+
+// spanFloat is QuickFloat, with no branch on the length of a short number or the place of its mark.
+func spanFloat(line string, span Span, mark byte) (float64, bool) {
+	end, size := span.End(), uint(span.Len())
+	if end >= 8 && size-1 < 8 {
+		w := lastBytes(line[end-8:end], size)
+		marks := w ^ uint64(mark^'0')*swar.Ones
+		marks = (marks - swar.Ones) &^ marks & swar.Highs
+		// The digits before the first mark move up a byte, over it.
+		upTo := marks ^ (marks - 1)
+		if marks == 0 {
+			upTo = 0
+		}
+		if n, ok := eightDigits(w&^upTo | w<<8&upTo); ok && int64(upTo) >= 0 {
+			return float64(n) / scales[bits.TrailingZeros64(marks)/8], true
+		}
+	}
+	return QuickFloat(span.In(line), mark)
+}
+
+// scales is, by the place of the mark in eight bytes, what their digits are divided by.
+var scales = [9]float64{1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1, 1}
+
+// lastBytes returns the last size of eight bytes as digits' values, after zeros.
+func lastBytes(eight string, size uint) uint64 {
+	return (swar.Load(eight) ^ '0'*swar.Ones) & (^uint64(0) << ((64 - 8*size) & 63))
+}
+
+func eightDigits(w uint64) (int64, bool) {
+	ok := (w|(w+0x76*swar.Ones))&swar.Highs == 0
+	w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
+	w = (w*100 + w>>16) & 0x0000ffff0000ffff
+	return int64(uint32(w*10000 + w>>32)), ok
 }
 
 func (c *converter) floats(lines []string, spans []Span) {
@@ -152,7 +184,7 @@ func (c *converter) floats(lines []string, spans []Span) {
 			continue
 		}
 		if kind == Integer || kind == Number || kind == Text {
-			out[row], ok = QuickFloat(span.In(lines[row]), mark)
+			out[row], ok = spanFloat(lines[row], span, mark)
 		}
 		if !ok {
 			c.unusual = append(c.unusual, int32(row))

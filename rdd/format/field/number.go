@@ -8,11 +8,13 @@ import (
 )
 
 var (
-	errNumber    = errors.New("not a number")
-	errFraction  = errors.New("not a whole number; make the field a float64")
-	errRange     = errors.New("out of the field's range")
-	errBool      = errors.New("neither true nor false")
-	errSeparator = errors.New("its comma could mark decimals or thousands")
+	errNumber   = errors.New("not a number")
+	errFraction = errors.New("not a whole number; make the field a float64")
+	errRange    = errors.New("out of the field's range")
+	errBool     = errors.New("neither true nor false")
+
+	// ErrSeparator is the error for a number such as 1,234, when the decimal mark is unknown.
+	ErrSeparator = errors.New("its comma could mark decimals or thousands")
 )
 
 // QuickInt reads a plain integer that surely fits. If ok, it agrees with strconv.ParseInt in base 10.
@@ -195,7 +197,7 @@ func plainNumber(s string, decimal byte, whole bool) (string, error) {
 	switch {
 	case strings.Contains(s, "_"):
 	case asPoint && asComma && point != comma && decimal == 0 && !whole:
-		return "", errSeparator
+		return "", ErrSeparator
 	case asComma && (decimal == ',' || !asPoint && decimal == 0):
 		return sign + comma, nil
 	case asPoint && (decimal != ',' || !strings.Contains(s, ",")):

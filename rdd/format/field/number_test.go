@@ -75,3 +75,18 @@ func TestQuickNumbersAgreeWithStrconv(t *testing.T) {
 		}
 	}
 }
+
+func TestSpanFloatEqualsQuickFloat(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	line := make([]byte, 12)
+	for range 200_000 {
+		for i := range line {
+			line[i] = "0123456789..,-/"[random.IntN(15)]
+		}
+		span, mark := NewSpan(random.IntN(len(line)+1), len(line), Text), ".,"[random.IntN(2)]
+		got, ok := spanFloat(string(line), span, mark)
+		if want, wantOK := QuickFloat(span.In(string(line)), mark); ok != wantOK || ok && got != want {
+			t.Fatalf("%q gives %v, %v, not %v, %v", span.In(string(line)), got, ok, want, wantOK)
+		}
+	}
+}

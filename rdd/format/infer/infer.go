@@ -1,0 +1,212 @@
+// Package infer looks at a sample of some files, and writes the Go that reads them.
+//
+// It chooses types that hold every sampled value exactly. What the sample missed
+// is left to the job to report: a value that does not fit is a reject, and a key
+// with no field is noted, because the struct is tagged as complete.
+package infer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gospark/gospark/rdd/logtext"
+	"github.com/gospark/gospark/rdd/source"
+)
+
+const (
+	sampleBytes = 512 << 10
+	// probeLines is how many of the sample's lines are tried in every format.
+	probeLines = 200
+)
+
+// Request says what to open.
+type Request struct {
+	// Name is the variable to define.
+	Name  string
+	Paths []string
+	// Format, if not empty, overrides recognition. It is one of Formats.
+	Format string
+}
+
+// Formats lists the formats by the names that a Request may give.
+func Formats() []string {
+	return []string{"access", "syslog", "json", "logfmt", "csv", "parquet", "text", "lines"}
+}
+
+// Open returns the entries that read the files: perhaps a type's declaration, and then the variable's.
+func Open(ctx context.Context, opener *source.Opener, r Request) ([]string, error) {
+	switch r.Format = strings.ToLower(r.Format); r.Format {
+	case "tsv":
+		r.Format = "csv"
+	case "jsonl", "ndjson":
+		r.Format = "json"
+	}
+	if r.Format != "" && !slices.Contains(Formats(), r.Format) {
+		return nil, fmt.Errorf("unknown format %q; the formats are %s", r.Format, strings.Join(Formats(), ", "))
+	}
+	runs, err := opener.Sample(ctx, sampleBytes, r.Paths...)
+	o := newOpening(ctx, opener, r, runs)
+	if r.Format == "parquet" {
+		return o.parquet()
+	}
+	if err != nil {
+		// Parquet has no lines to sample.
+		if entries, notParquet := o.parquet(); notParquet == nil {
+			return entries, nil
+		}
+		return nil, err
+	}
+	if o.Format == "" {
+		o.Format = o.recognise()
+	}
+	switch o.Format {
+	case "access":
+		return []string{o.define(o.textFile() + ".ParseAccess()")}, nil
+	case "syslog":
+		return []string{o.define(o.textFile() + ".ParseSyslog()")}, nil
+	case "json":
+		return o.json()
+	case "logfmt":
+		return o.logfmt()
+	case "csv":
+		return o.csv()
+	case "text":
+		return o.text()
+	}
+	return []string{o.define(o.textFile())}, nil
+}
+
+// opening is one request, with its sample.
+type opening struct {
+	Request
+	ctx    context.Context
+	opener *source.Opener
+
+	runs     []source.Run
+	lines    []string // those that are not blank, without their colours
+	probes   []string // a few of them, evenly spread
+	coloured bool
+	layout   *textLayout
+}
+
+func newOpening(ctx context.Context, opener *source.Opener, r Request, runs []source.Run) *opening {
+	o := &opening{Request: r, ctx: ctx, opener: opener, runs: runs}
+	for _, run := range runs {
+		for _, line := range run.Lines {
+			if strings.Contains(line, "\x1b[") {
+				line, o.coloured = logtext.StripANSI(line), true
+			}
+			if strings.TrimSpace(line) != "" {
+				o.lines = append(o.lines, line)
+			}
+		}
+	}
+	n := min(len(o.lines), probeLines)
+	for i := range n {
+		// Runs of ten, since a stride could fall in step with a repeating group of lines.
+		o.probes = append(o.probes, o.lines[(i-i%10)*len(o.lines)/n+i%10])
+	}
+	return o
+}
+
+func (o *opening) hasExtension(extensions ...string) bool {
+	name := strings.ToLower(filepath.Base(o.runs[0].File))
+	return slices.ContainsFunc(extensions, func(e string) bool { return strings.HasSuffix(name, e) || strings.Contains(name, e+".") })
+}
+
+func (o *opening) arguments() string {
+	var quoted []string
+	for _, path := range o.Paths {
+		quoted = append(quoted, strconv.Quote(path))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func (o *opening) textFile() string {
+	code := "sc.TextFile(" + o.arguments() + ")"
+	if o.coloured {
+		code += ".StripANSI()"
+	}
+	return code
+}
+
+func (o *opening) define(dataset string) string { return o.Name + " := " + dataset }
+
+// typeName is the name of the records' type, which no other dataset's opening would take.
+func (o *opening) typeName() string {
+	if o.Name == "data" {
+		return "Record"
+	}
+	return goName(o.Name) + "Record"
+}
+
+// entries declares the records' type, and defines the variable as a call of a method with that type.
+func (o *opening) entries(tag string, members []member, method, arguments string) ([]string, error) {
+	if len(members) == 0 {
+		return nil, fmt.Errorf("found nothing to read as %s in %s", o.Format, strings.Join(o.Paths, ", "))
+	}
+	declaration, err := declare(o.typeName(), tag, members, tag == "json" || tag == "logfmt" || tag == "csv")
+	return []string{declaration, o.define(method + "[" + o.typeName() + "](" + arguments + ")")}, err
+}
+
+func (o *opening) json() ([]string, error) {
+	s := newSurvey("")
+	for _, line := range o.lines {
+		if isJSON(line) {
+			s.records++
+			s.json(&s.root, strings.TrimSpace(line), 0)
+		}
+	}
+	if s.records == 0 && isJSONDocument(o.lines) {
+		return nil, errors.New(o.runs[0].File + " is not JSON Lines, which has one object on each line; `jq -c '.[]'` converts an array, and `jq -c .` indented objects")
+	}
+	return o.entries("json", s.members(&s.root, "json"), o.textFile()+".ParseJSON", "")
+}
+
+func (o *opening) logfmt() ([]string, error) {
+	s := newSurvey("")
+	for _, line := range o.lines {
+		if pairs, ok := logfmtPairs(line); ok {
+			s.records++
+			for _, p := range pairs {
+				s.scalar(s.root.member(p.key), p.value)
+			}
+		}
+	}
+	return o.entries("logfmt", s.members(&s.root, "logfmt"), o.textFile()+".ParseLogfmt", "")
+}
+
+func (o *opening) text() ([]string, error) {
+	layout := o.textLayout()
+	if layout.matched == 0 {
+		return nil, fmt.Errorf("found no lines that start with a time in %s", strings.Join(o.Paths, ", "))
+	}
+	s, head, continued := newSurvey(""), regexp.MustCompile(layout.head), false
+	for _, line := range o.lines[:min(len(o.lines), 10*probeLines)] {
+		continued = continued || !head.MatchString(line[:min(len(line), headBytes)])
+	}
+	for _, line := range o.probes {
+		if groups := head.FindStringSubmatch(line[:min(len(line), headBytes)]); groups != nil {
+			s.records++
+			s.scalar(s.root.member("time"), groups[head.SubexpIndex("time")])
+		}
+	}
+	var members []member
+	for _, name := range append(head.SubexpNames()[1:], "message") {
+		if members = append(members, member{key: name, typ: "string"}); name == "time" {
+			members[len(members)-1] = chooseScalar(s.root.member(name), false)
+		}
+	}
+	if (continued || layout.matched < len(o.probes)) && !o.coloured {
+		// Lines with no time, such as a stack trace's, join the record before them.
+		lines := "sc.MultilineFile(" + literal(layout.start) + ", " + o.arguments() + ")"
+		return o.entries("", members, lines+".ParseRegexp", literal("(?s)"+layout.head+messagePattern))
+	}
+	return o.entries("", members, o.textFile()+".ParseRegexp", literal(layout.head+messagePattern))
+}
