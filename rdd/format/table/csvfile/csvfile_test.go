@@ -131,7 +131,7 @@ func TestRows(t *testing.T) {
 		{"a title that names a field", column.TypeFor[struct{ Note string }](), "Note,\nid,note\n1,a\n", "[{a}]"},
 		{"a cell that names a field", column.TypeFor[struct{ Note string }](), "note\nnote\n\"\"\n", "[{note} {}]"},
 
-		{"maps", column.TypeFor[map[string]string](), "Title\na;b;a\n1;\"x\"\"\";\n2;y;z\n3;;\n4\n", `[map[a:1 a_2: b:x"] map[a:2 a_2:z b:y] map[a:3 a_2: b:]] 6: it has 1`},
+		{"maps", column.TypeFor[map[string]string](), "Title\na;b;a\n1;\"x\"\"\";\n2;y;z\n3;;\n4\n", `[map[a:1 a_2: b:x"] map[a:2 a_2:z b:y] map[a:3 a_2: b:]] 6: the table has 3`},
 		{"commas", sales, "item,price,day\ntea,1234.5,2024-03-04\njam,2,2024-03-14\n", clean},
 		{"decimal commas", sales, "Item;Price;Day\r\ntea;1.234,5;04.03.2024\r\njam;2;14.03.2024\r\n", clean},
 		{"thousands", sales, "item,price,day\ntea,\"1,234.5\",3/4/2024\njam,2,3/14/2024\n", clean},
@@ -143,7 +143,7 @@ func TestRows(t *testing.T) {
 		{"declared decimal mark", column.TypeFor[struct {
 			Price float64 `decimal:","`
 		}](), "item;price\ntea;1,234\n", "[{1.234}]"},
-		{"ragged rows", notes, "id,note\n1\n\"2\n\",b,c\n3,c\n", "[{3 c}] 2: it has 1 cells, and the table has 2 columns; 3: it has 3 cells"},
+		{"ragged rows", notes, "id,note\n1\n\"2\n\",b,c\n3,c\n", "[{3 c}] 2: the table has 2 columns, and this row has 1; 3: the table has 2 columns, and this row has 3"},
 		{"repeated header", column.TypeFor[struct{ A, B string }](), "a,b\nx,y\na,b\n", "[{x y}] 3: it repeats the header"},
 		{"cut inside quotes", notes, "id,note\n1,a\n2,\"b", "[{1 a}] 3: a quote opens a cell that never closes"},
 		{"quote never closed", notes, "id,note\n1,\"a\n2,b\n3,c\n", "[]  t.csv:2: a quote opens a cell that never closes, which would hide the 2 lines"},

@@ -279,7 +279,7 @@ func (r *reader) check(row, cells int) string {
 		start = int(end-r.starts[row]) + 1
 	}
 	if cells < r.named || filled > r.width {
-		return fmt.Sprintf("it has %d cells, and the table has %d columns", cells, r.named)
+		return fmt.Sprintf("the table has %d columns, and this row has %d", r.named, cells)
 	}
 	return ""
 }

@@ -173,6 +173,37 @@ func (s *shredder) reset() {
 	s.text = s.text[:0]
 }
 
+// shredAll shreds n values that are stride bytes apart and in no list, a column at a time where it can.
+func (s *shredder) shredAll(p *part, first unsafe.Pointer, stride uintptr, n int) error {
+	switch {
+	case p.storage == asGroup && !p.optional:
+		for _, child := range p.parts {
+			if err := s.shredAll(child, unsafe.Add(first, child.offset), stride, n); err != nil {
+				return err
+			}
+		}
+	case p.storage == asNative && !p.optional && (p.t.Size == 8 || p.t.Kind == column.String):
+		out := slices.Grow(s.values[p.from], n)[:n]
+		for row := range out {
+			if value := unsafe.Add(first, uintptr(row)*stride); p.t.Kind == column.String {
+				out[row] = s.stringValue(*(*string)(value))
+			} else if p.t.Kind == column.Float64 {
+				out[row] = parquet.DoubleValue(*(*float64)(value))
+			} else {
+				out[row] = parquet.Int64Value(*(*int64)(value))
+			}
+		}
+		s.values[p.from], s.bytes = out, s.bytes+8*n
+	default:
+		for row := range uintptr(n) {
+			if err := s.shred(p, unsafe.Add(first, row*stride), 0, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (s *shredder) shred(p *part, value unsafe.Pointer, repeated, defined int) error {
 	for i := 0; i < p.pointers && value != nil; i++ {
 		value = *(*unsafe.Pointer)(value)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"unsafe"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -33,11 +32,8 @@ func NewWriter(w io.Writer, t *column.Type) (*Writer, error) {
 	if schema == nil {
 		return nil, fmt.Errorf("%s has no fields to save as Parquet", t.Name)
 	}
-	writer.file = parquet.NewWriter(w, schema,
-		parquet.Compression(&parquet.Snappy),
-		parquet.DataPageVersion(1),
-		parquet.DataPageStatistics(false),
-		parquet.DictionaryMaxBytes(1<<20))
+	// Dictionaries have no limit but the row group's: Append cannot copy a column that has changed its encoding midway.
+	writer.file = parquet.NewWriter(w, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DataPageStatistics(false))
 	return writer, nil
 }
 
@@ -48,10 +44,8 @@ func (w *Writer) Write(b *column.Batch) error {
 	b.Store(w.t, records, 0, b.Rows)
 	s := &w.shredder
 	s.reset()
-	for row := range uintptr(b.Rows) {
-		if err := s.shred(s.root, unsafe.Add(records, row*w.t.Size), 0, 0); err != nil {
-			return err
-		}
+	if err := s.shredAll(s.root, records, w.t.Size, b.Rows); err != nil {
+		return err
 	}
 	for i, out := range w.file.ColumnWriters() {
 		if _, err := out.WriteRowValues(s.values[i]); err != nil {
