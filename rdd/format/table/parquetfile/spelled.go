@@ -110,7 +110,7 @@ func (n *spelledNode) appendRow(dst []byte) ([]byte, field.Kind) {
 // skipMissing passes over the node's next value if that is null, or an empty repetition.
 func (n *spelledNode) skipMissing() bool {
 	first := n.cursors[0]
-	if next := first.peek(); next.DefinitionLevel() >= n.column.MaxDefinitionLevel() && !(n.column.Leaf() && next.IsNull()) {
+	if next := first.peek(); next.DefinitionLevel() >= n.column.MaxDefinitionLevel() && (!n.column.Leaf() || !next.IsNull()) {
 		return false
 	}
 	for _, c := range n.cursors {

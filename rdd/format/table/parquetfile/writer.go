@@ -20,7 +20,7 @@ const (
 type Writer struct {
 	t        *column.Type
 	shredder shredder
-	file     *parquet.Writer
+	file     *parquet.GenericWriter[any]
 	records  reflect.Value // a slice that holds the batch as rows
 	rows     int           // in the open row group
 }
@@ -33,7 +33,7 @@ func NewWriter(w io.Writer, t *column.Type) (*Writer, error) {
 		return nil, fmt.Errorf("%s has no fields to save as Parquet", t.Name)
 	}
 	// Dictionaries have no limit but the row group's: Append cannot copy a column that has changed its encoding midway.
-	writer.file = parquet.NewWriter(w, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DataPageStatistics(false))
+	writer.file = parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DataPageStatistics(false))
 	return writer, nil
 }
 
