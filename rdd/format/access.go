@@ -70,7 +70,9 @@ func startAccess(r *Reader) grammar {
 	graph.Add(add(client, " ", shape.Word, accessHost), shape.Edge{Literal: " - ", Value: shape.Word, Slot: accessUser}, user)
 	g := &accessGrammar{Reader: r, dated: add(user, " [", shape.Word, accessTime), zoned: graph.NewState()}
 
-	path, proto := add(add(g.zoned, `] "`, shape.Word, accessMethod), " ", shape.Word, accessPath), graph.NewState()
+	method := add(g.zoned, `] "`, shape.Word, accessMethod)
+	graph.Add(g.dated, shape.Edge{Literal: ` "`, Value: shape.Word, Slot: accessMethod}, method)
+	path, proto := add(method, " ", shape.Word, accessPath), graph.NewState()
 	graph.Add(path, shape.Edge{Literal: " HTTP/", Value: shape.Word, Slot: accessProto, Length: len("HTTP/")}, proto)
 	status := add(proto, `" `, shape.Number, accessStatus)
 	size := add(status, " ", shape.Number, accessBytes)
@@ -90,7 +92,7 @@ func (g *accessGrammar) find() {
 	ips, users, seconds := t.Column(accessIP), t.Column(accessUser), t.Column(accessHost)
 	requests, methods, paths, protos := t.Column(accessRequest), t.Column(accessMethod), t.Column(accessPath), t.Column(accessProto)
 	statuses, sizes, extras := t.Column(accessStatus), t.Column(accessBytes), t.Column(accessExtra)
-	needIP := g.need[accessIP-1]
+	stamps, needIP := t.Column(accessTime), g.need[accessIP-1]
 	for row, line := range lines {
 		if requests[row] != 0 || methods[row] == 0 {
 			continue // it was read slowly
@@ -101,6 +103,11 @@ func (g *accessGrammar) find() {
 			status.Kind() == field.Integer && status.Len() == 3 && line[status.Start()] != '-' &&
 			(size == 0 || size.Kind() == field.Integer && line[size.Start()] != '-') &&
 			(extras[row] == 0 || isExtra(extras[row].In(line)))
+		if stamp := stamps[row]; line[stamp.End()] != ']' {
+			// A time of one word has swallowed its bracket.
+			usual = usual && line[stamp.End()-1] == ']'
+			stamps[row] = field.NewSpan(stamp.Start(), max(stamp.End()-1, stamp.Start()), field.Text)
+		}
 		switch second := seconds[row]; {
 		case !usual || second != 0 && !isWord(line, second):
 			t.Clear(row)

@@ -46,6 +46,8 @@ var accessRows = []row{
 	{`192.0.2.1 shop.example - ` + getA, gotIP + `Host:"shop.example" ` + gotA + `}`},
 	{`Mar  4 10:00:00 elm nginx: ` + client + getA, gotIP + gotA + `}`},
 	{client + `[2024-03-04T12:00:00.5+03:00] "-" 400 0`, gotIP + `Time:2024-03-04T12:00:00.5+03:00 Request:"-" Status:400}`},
+	{client + `[2024-03-04T10:00:00Z] "GET /a HTTP/1.1" 200 5`, gotIP + gotA + `}`},
+	{client + `[2024-03-04T10:00:00Z "GET /a HTTP/1.1" 200 5`, `!no [time]`},
 	{client + `[31/Feb/2024:10:00:00 +0000] "GET /a HTTP/1.1" 200 5`, `!no such date`},
 	{client + stamp + ` "GET /a HTTP/1.1" 200 99999999999999999999`, `!out of the field's range`},
 	{client + stamp + ` "GET /a HTTP/1.1" 2.5 -5`, `!no status and size`},

@@ -14,6 +14,9 @@ import (
 // learntDepth is how far into nested values a line's shape is learnt.
 const learntDepth = 12
 
+// Past namedKeys, the keys of an object that fills no struct are taken for data, and are not learnt.
+const namedKeys = 32
+
 var errNoObject = errors.New("not a JSON object")
 
 // JSON returns a parser of lines that each hold one JSON object. t is a struct or a map.
@@ -56,6 +59,8 @@ type place struct {
 	opened     [2]shape.State // just after the "{" or "[" of a value that has a slot
 	members    map[string]*place
 	element    *place
+	anyMember  *place      // stands for every member, once the keys are taken for data
+	afterKey   shape.State // of anyMember
 }
 
 type jsonGrammar struct {
@@ -165,6 +170,10 @@ func (g *jsonGrammar) composite(p *place, start, depth int) (int, error) {
 			return jsonlex.Value(line, at, depth+1)
 		case isArray:
 			return g.value(g.elementOf(p), at, depth+1)
+		case p.anyMember != nil:
+			closed := strings.LastIndexByte(line[:at], '"')
+			g.step(line, closed-len(key), closed+1, shape.Edge{Value: shape.Quoted}, p.afterKey)
+			return g.value(p.anyMember, at, depth+1)
 		}
 		return g.value(g.memberOf(p, key), at, depth+1)
 	})
@@ -190,6 +199,13 @@ func (g *jsonGrammar) memberOf(p *place, key string) *place {
 		return member
 	}
 	member = &place{}
+	if p.object == nil && len(p.members) == namedKeys {
+		// The edges of the named keys would lead lines away from the new ones.
+		g.Reader.graph.Forget()
+		p.anyMember, p.afterKey, g.learning = member, g.Reader.graph.NewState(), false
+		g.remember(member)
+		return member
+	}
 	if p.object != nil {
 		name := jsonlex.Unescape(key)
 		if member.slot, member.object = g.resolve(p.object, p.path, name); member.object != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math/rand/v2"
 	"net/netip"
 	"reflect"
 	"strings"
@@ -169,6 +170,17 @@ func TestKeysThatAreData(t *testing.T) {
 			t.Fatalf("record %d is %v", i, r)
 		}
 	}
+	jsonEvents.read(t, append(lines[:400:400], damage(rand.New(rand.NewPCG(3, 4)), lines)...)...)
+}
+
+func TestKeysInAnyOrder(t *testing.T) {
+	rng, lines := rand.New(rand.NewPCG(5, 6)), []string{}
+	members := []string{`"ms":1`, `"job":"a"`, `"Job":"b"`, `"ok":true`, `"code":null`, `"code":2`, `"tags":["a"]`, `"http":{"method":"GET"}`, `"x":[{}]`, `"n":0.5`}
+	for range 1000 {
+		rng.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+		lines = append(lines, "{"+strings.Join(members[:rng.IntN(len(members))], ",")+"}")
+	}
+	jsonEvents.read(t, append(lines, damage(rng, lines)...)...)
 }
 
 // rounded turns exact integers into the float64s that encoding/json gives.

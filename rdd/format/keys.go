@@ -111,8 +111,7 @@ func (t *trail) begin(g *shape.Graph) { *t = trail{graph: g, learning: !g.Full()
 func (t *trail) step(line string, literalEnd, end int, e shape.Edge, to shape.State) {
 	if t.learning {
 		e.Literal = line[t.cut:literalEnd]
-		t.graph.Add(t.state, e, to)
-		t.state, t.cut = to, end
+		t.learning, t.state, t.cut = t.graph.Add(t.state, e, to), to, end
 	}
 }
 

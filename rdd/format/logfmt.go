@@ -12,6 +12,9 @@ import (
 	"github.com/gospark/gospark/rdd/format/shape"
 )
 
+// Past maxKeysWithFlags, no more bare keys are learnt.
+const maxKeysWithFlags = 64
+
 var errNoPairs = errors.New("not logfmt: no key=value")
 
 // Logfmt returns a parser of lines of key=value pairs. t is a struct or a map.
@@ -109,7 +112,8 @@ func (g *logfmtGrammar) read(row int, line string) error {
 		if !known {
 			key.slot, _ = g.resolve(g.binding.Root, "", name)
 			// Stray words of prose would crowd out the real keys.
-			if known = (value.Kind() != field.Flag || key.slot != shape.Discard) && g.mayRemember(name); known {
+			stray := value.Kind() == field.Flag && (!g.learning || g.state == shape.Start || len(g.known) >= maxKeysWithFlags)
+			if known = !stray && g.mayRemember(name); known {
 				key.after = g.Reader.graph.NewState()
 				g.known[strings.Clone(name)] = key
 			}

@@ -49,6 +49,7 @@ type Builder struct {
 	// What the batch's values point into, and scratch.
 	text  []byte
 	slabs []*slab
+	boxes boxes
 	parts []string
 	spans []Span
 }
@@ -75,6 +76,7 @@ func (b *Builder) Begin(lines []string, origin column.Origin) {
 	b.dropped = slices.Grow(b.dropped[:0], len(lines))[:len(lines)]
 	clear(b.dropped)
 	b.drops, b.text = b.drops[:0], b.text[:0]
+	b.boxes.reset()
 	for _, s := range b.slabs {
 		s.reset()
 	}

@@ -2,11 +2,9 @@ package field
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
-	"strconv"
 	"strings"
 	"unsafe"
 
@@ -225,63 +223,4 @@ func (d *decoder) mapping(text string, dst unsafe.Pointer) error {
 		}
 	}
 	return nil
-}
-
-// dynamic returns v as encoding/json would put it in an interface, except that
-// an integer too large to be exact in a float64 is an int64 or a json.Number.
-func (b *Builder) dynamic(v value) any {
-	switch v.kind {
-	case Absent:
-		return nil
-	case Text:
-		return v.text
-	case Boolean, Flag:
-		return v.text == "true"
-	case Composite:
-		result, _ := b.dynamicAt(v.text, 0)
-		return result
-	}
-	if f, ok := QuickFloat(v.text, '.'); ok {
-		return f
-	}
-	if !strings.ContainsAny(v.text, ".eE") {
-		n, err := strconv.ParseInt(v.text, 10, 64)
-		if err != nil {
-			return json.Number(v.text)
-		}
-		if n > 1<<53 || n < -1<<53 {
-			return n
-		}
-	}
-	if f, err := strconv.ParseFloat(v.text, 64); err == nil {
-		return f
-	}
-	return json.Number(v.text)
-}
-
-// dynamicAt decodes the valid JSON value at i, and returns where it ends.
-func (b *Builder) dynamicAt(s string, i int) (any, int) {
-	switch s[i] {
-	case '{':
-		return b.dynamicObject(s, i)
-	case '[':
-		list := []any{}
-		end, _ := jsonlex.Elements(s, i, func(_ string, at int) (int, error) {
-			elem, end := b.dynamicAt(s, at)
-			list = append(list, elem)
-			return end, nil
-		})
-		return list, end
-	}
-	end, _ := jsonlex.Value(s, i, 0)
-	return b.dynamic(b.jsonValue(s[i:end])), end
-}
-
-func (b *Builder) dynamicObject(s string, i int) (map[string]any, int) {
-	object := map[string]any{}
-	end, _ := jsonlex.Elements(s, i, func(key string, at int) (end int, _ error) {
-		object[jsonlex.Unescape(key)], end = b.dynamicAt(s, at)
-		return end, nil
-	})
-	return object, end
 }

@@ -10,6 +10,8 @@ import (
 const (
 	// groupLines is how many lines go through the graph together: few enough to stay in the CPU's first cache.
 	groupLines = 128
+	// maxTries is how many of a state's edges are surely worth trying on a list of lines.
+	maxTries = 4
 
 	// The assembly may load this many bytes from the end of a line.
 	overreach = 64
@@ -40,12 +42,13 @@ func (g *Graph) Match(lines []string, text string, table *Table, unread func(row
 				fallen = append(fallen, c)
 			}
 		}
-		g.fallen = slices.Grow(fallen, groupLines)
+		g.fallen = slices.Grow(fallen, groupLines+1)
 		g.matchGroup(group[:n], lines, table)
-		for _, c := range g.fallen {
+		known := g.edges
+		for i, c := range append(g.fallen, g.stuck...) {
 			// The twin takes what the assembly left as awkward, and what has been learnt since.
-			row := int(c.row)
-			if table.Clear(row); !g.matchLine(lines[row], row, table) {
+			row, retry := int(c.row), i < len(g.fallen) || g.edges != known
+			if table.Clear(row); !retry || !g.matchLine(lines[row], Start, cursor{0, c.row}, table) {
 				table.Clear(row)
 				unread(row)
 			}
@@ -62,14 +65,20 @@ func (g *Graph) newList() []cursor {
 	return list[:0]
 }
 
-// matchGroup takes lines from Start as far as they go, and adds those that reach no End to g.fallen.
+// matchGroup takes lines from Start as far as they go, and adds those that reach no End to g.fallen or g.stuck.
 func (g *Graph) matchGroup(group []cursor, lines []string, table *Table) {
-	g.states[Start].waiting, g.pending = group, append(g.pending[:0], Start)
+	g.states[Start].waiting, g.pending, g.stuck = group, append(g.pending[:0], Start), g.stuck[:0]
 	for len(g.pending) > 0 {
-		from := g.takeShallowest()
+		at := g.takeShallowest()
+		from := &g.states[at]
 		list := from.waiting
 		from.waiting = nil
 		for i := 0; i < len(from.edges) && len(list) > 0; i++ {
+			if i == maxTries && len(list) < maxTries*(len(from.edges)-i) {
+				// These lines are scattering, and are quicker taken one at a time.
+				list = slices.DeleteFunc(list, func(c cursor) bool { return g.matchLine(lines[c.row], at, c, table) })
+				break
+			}
 			n := &from.edges[i]
 			to := &g.states[n.to]
 			onward := to.waiting
@@ -87,12 +96,12 @@ func (g *Graph) matchGroup(group []cursor, lines []string, table *Table) {
 			}
 			to.waiting = onward[:len(onward)+passed]
 		}
-		g.fallen, g.spare = append(g.fallen, list...), append(g.spare, list)
+		g.stuck, g.spare = append(g.stuck, list...), append(g.spare, list)
 	}
 }
 
 // takeShallowest lets the lines that are furthest behind catch up, so that those parted by an optional key meet again.
-func (g *Graph) takeShallowest() *state {
+func (g *Graph) takeShallowest() State {
 	best := 0
 	for i, s := range g.pending {
 		if g.states[s].depth < g.states[g.pending[best]].depth {
@@ -102,7 +111,7 @@ func (g *Graph) takeShallowest() *state {
 	taken, last := g.pending[best], len(g.pending)-1
 	g.pending[best] = g.pending[last]
 	g.pending = g.pending[:last]
-	return &g.states[taken]
+	return taken
 }
 
 // after returns the address of a list's spare capacity.

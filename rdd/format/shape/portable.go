@@ -1,23 +1,28 @@
 package shape
 
 import (
-	"unsafe"
-
 	"github.com/gospark/gospark/rdd/format/field"
+	"github.com/gospark/gospark/rdd/format/internal/swar"
 	"github.com/gospark/gospark/rdd/format/jsonlex"
 )
 
-// matchLine is the portable twin of the assembly.
-func (g *Graph) matchLine(line string, row int, table *Table) bool {
+// matchLine is the portable twin of the assembly. It takes one line from a state to its end.
+func (g *Graph) matchLine(line string, from State, c cursor, table *Table) bool {
 	if len(line) > field.MaxLine {
 		return false
 	}
-	position := 0
-	for edges := g.states[Start].edges; len(edges) > 0; {
+	position, row := int(c.position), int(c.row)
+	for edges := g.states[from].edges; len(edges) > 0; {
+		if position+8 <= len(line) {
+			head := swar.Load(line[position:])
+			for len(edges) > 1 && head&edges[0].headMask != edges[0].head() {
+				edges = edges[1:]
+			}
+		}
 		n := &edges[0]
 		edges = edges[1:]
 		start := position + int(n.length)
-		if start > len(line) || line[position:start] != unsafe.String(&n.literal[0], n.length) {
+		if start > len(line) || line[position:start] != n.text() {
 			continue
 		}
 		end, slot := start, table.At(n.slot, row)

@@ -13,6 +13,11 @@
 package shape
 
 import (
+	"encoding/binary"
+	"slices"
+	"strings"
+	"unsafe"
+
 	"github.com/gospark/gospark/rdd/format/field"
 )
 
@@ -61,7 +66,7 @@ const (
 
 	// Past these, a shape is too various to be worth learning.
 	maxEdges   = 4096
-	maxChoices = 24
+	maxChoices = 64
 	maxLiteral = 8 * literalBytes
 
 	none = -1
@@ -69,14 +74,15 @@ const (
 
 // node is an edge, laid out for the assembly.
 type node struct {
-	literal [literalBytes]byte
-	mask    uint32 // a bit for each byte of the literal
-	length  uint32
-	span    field.Span
-	value   Value
-	back    uint8 // how far before the literal's end the value starts
-	slot    int
-	to      State
+	literal  [literalBytes]byte
+	mask     uint32 // a bit for each byte of the literal
+	length   uint32
+	headMask uint64 // the bits of its first eight bytes
+	span     field.Span
+	value    Value
+	back     uint8 // how far before the literal's end the value starts
+	slot     int
+	to       State
 }
 
 type state struct {
@@ -95,7 +101,8 @@ type Graph struct {
 
 	pending []State    // those with lines waiting
 	spare   [][]cursor // empty lists
-	fallen  []cursor
+	fallen  []cursor   // lines for the twin to try from their start
+	stuck   []cursor   // lines that no edge fits
 }
 
 // NewGraph returns a graph with no edges.
@@ -110,19 +117,26 @@ func (g *Graph) NewState() State {
 // Full reports whether the graph has stopped growing.
 func (g *Graph) Full() bool { return g.edges >= maxEdges }
 
-// Add joins two states by e, unless the graph has that edge or has no room. The edges of a
-// state are tried in the order in which they were added, and the first that fits is final.
-func (g *Graph) Add(from State, e Edge, to State) {
-	if g.Full() || len(e.Literal) > maxLiteral {
-		return
+// Forget drops every edge, and keeps the states.
+func (g *Graph) Forget() {
+	clear(g.states)
+	g.edges = 0
+}
+
+// Add joins two states by e, and reports whether the graph had that edge or room for it.
+// The edges of a state are tried in the order in which they were added, and the first that
+// fits is final; but a Suffix, which always fits, yields to the longer literals that it starts.
+func (g *Graph) Add(from State, e Edge, to State) bool {
+	if len(e.Literal) > maxLiteral {
+		return false
 	}
 	for len(e.Literal) > literalBytes {
 		if from = g.link(from, Edge{Literal: e.Literal[:literalBytes], Value: Suffix}, none); from == none {
-			return
+			return false
 		}
 		e.Literal = e.Literal[literalBytes:]
 	}
-	g.link(from, e, to)
+	return g.link(from, e, to) != none
 }
 
 // link returns where e leads from a state, adding it if there is room. If to is none, it leads to a new state.
@@ -132,25 +146,37 @@ func (g *Graph) link(from State, e Edge, to State) State {
 		span: field.NewSpan(0, e.Length, e.Kind), value: e.Value, back: uint8(e.Length), slot: e.Slot, to: to,
 	}
 	copy(n.literal[:], e.Literal)
+	n.headMask = 1<<(8*min(n.length, 8)) - 1
 	edges := g.states[from].edges
 	i := 0
-	for i < len(edges) && (edges[i].length != n.length || edges[i].value != n.value || edges[i].span != n.span || edges[i].literal != n.literal) {
+	for i < len(edges) && !edges[i].sameAs(&n) {
 		i++
 	}
 	switch {
 	case i < len(edges):
 		n.to = edges[i].to
-	case i == maxChoices:
+	case i == maxChoices || g.Full():
 		return none
 	default:
 		if to == none {
 			n.to = g.NewState()
 		}
-		g.states[from].edges = append(edges, n)
+		if short := slices.IndexFunc(edges, func(old node) bool { return old.value == Suffix && strings.HasPrefix(e.Literal, old.text()) }); short >= 0 {
+			i = short
+		}
+		g.states[from].edges = slices.Insert(edges, i, n)
 		g.edges++
 	}
 	if n.value != End {
 		g.states[n.to].depth = max(g.states[n.to].depth, g.states[from].depth+1)
 	}
 	return n.to
+}
+
+func (n *node) head() uint64 { return binary.LittleEndian.Uint64(n.literal[:]) }
+
+func (n *node) text() string { return unsafe.String(&n.literal[0], n.length) }
+
+func (n *node) sameAs(other *node) bool {
+	return n.head() == other.head() && n.value == other.value && n.span == other.span && n.text() == other.text()
 }

@@ -103,7 +103,7 @@ func TestNothingIsReadFromTheNextPage(t *testing.T) {
 		start := size - gap - len(line)
 		copy(pages[start:size], line+strings.Repeat("7", gap))
 		failed, _ := matchAll(g, []string{unsafe.String(&pages[start], len(line))}, unsafe.String(&pages[0], size), table)
-		if (failed == nil) != g.matchLine(line, 0, table) {
+		if (failed == nil) != g.matchLine(line, Start, cursor{}, table) {
 			t.Fatalf("%q, %d bytes from the page's end, differs from its twin", line, gap)
 		}
 	}

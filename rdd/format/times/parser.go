@@ -106,10 +106,14 @@ func (p *Parser) Valid(s string) bool {
 	return err == nil
 }
 
-// usual reads the "2006-01-02T15:04:05" or "02/Jan/2006:15:04:05" that starts s.
+// usual reads the "2006-01-02T15:04:05" or "02/Jan/2006:15:04:05" that starts s, or a lone "2006-01-02".
 func (p *Parser) usual(s string) (wall int64, rest string, ok bool) {
 	if len(s) < 19 {
-		return 0, "", false
+		if len(s) != len(time.DateOnly) || s[4] != '-' || s[7] != '-' {
+			return 0, "", false
+		}
+		c := yearFirst(s)
+		return c.seconds(), "", c.valid()
 	}
 	width, date := 11, [2]uint64{swar.Load(s), swar.Load(s[3:])}
 	if s[2] == '/' {
@@ -130,13 +134,17 @@ func (p *Parser) readDate(s string, date [2]uint64) bool {
 	case len(s) == 12 && s[6] == '/' && s[11] == ':':
 		c = civil{year: pair(s[7], s[8])*100 + pair(s[9], s[10]), month: monthOf(s[3], s[4], s[5]), day: pair(s[0], s[1])}
 	case len(s) == 11 && (s[4] == '-' || s[4] == '/') && s[7] == s[4] && (s[10] == 'T' || s[10] == ' '):
-		c = civil{year: pair(s[0], s[1])*100 + pair(s[2], s[3]), month: pair(s[5], s[6]), day: pair(s[8], s[9])}
+		c = yearFirst(s)
 	}
 	if !c.valid() {
 		return false
 	}
 	p.date, p.midnight, p.dateKnown = date, c.seconds(), true
 	return true
+}
+
+func yearFirst(s string) civil {
+	return civil{year: pair(s[0], s[1])*100 + pair(s[2], s[3]), month: pair(s[5], s[6]), day: pair(s[8], s[9])}
 }
 
 // clock reads the eight bytes of "15:04:05" as seconds since midnight.
