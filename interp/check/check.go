@@ -52,6 +52,8 @@ type Entry struct {
 	Source
 	// Steps are functions without parameters, to be called in order.
 	Steps []*ssa.Function
+	// Functions are all the functions and methods that the entry declares, and its Steps.
+	Functions []*ssa.Function
 	// Packages hold all that the entry declares.
 	Packages []*ssa.Package
 	// Cells says which allocations of Steps are the variables that later entries see as globals.
@@ -91,7 +93,7 @@ func (c *Checker) Check(source Source) (_ *Entry, err error) {
 	entry := newEntry(source)
 	defer func() {
 		if r := recover(); r != nil {
-			err = &Error{entry.position(0), fmt.Sprintf("the shell cannot compile this entry: %v", r)}
+			err = &Error{Position: entry.position(0), Message: fmt.Sprintf("the shell cannot compile this entry: %v", r)}
 		}
 		if err != nil {
 			c.Discard(entry)
@@ -113,7 +115,13 @@ func newEntry(source Source) *Entry {
 }
 
 // Commit makes the entry's names visible to later entries, with those of its Results that are given.
-func (c *Checker) Commit(entry *Entry, results []*ssa.Global) {
+// It returns the objects that they shadow.
+func (c *Checker) Commit(entry *Entry, results []*ssa.Global) (shadowed []types.Object) {
+	for name := range entry.names {
+		if old := c.names[name]; old != nil {
+			shadowed = append(shadowed, old)
+		}
+	}
 	maps.Copy(c.names, entry.names)
 	for _, named := range entry.instantiated {
 		c.frozen[named] = true
@@ -127,6 +135,7 @@ func (c *Checker) Commit(entry *Entry, results []*ssa.Global) {
 			}
 		}
 	}
+	return shadowed
 }
 
 // Discard takes back the methods that a failed entry added to earlier types.

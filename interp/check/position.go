@@ -34,7 +34,11 @@ func (p Position) String() string {
 type Error struct {
 	Position Position
 	Message  string
+	// Cause is the API's error, if that is what failed the entry.
+	Cause error
 }
+
+func (e *Error) Unwrap() error { return e.Cause }
 
 func (e *Error) Error() string {
 	if !e.Position.IsValid() {
@@ -45,7 +49,7 @@ func (e *Error) Error() string {
 
 // Errorf returns an *Error at pos.
 func (c *Checker) Errorf(pos token.Pos, format string, args ...any) *Error {
-	return &Error{c.Locate(pos), fmt.Sprintf(format, args...)}
+	return &Error{Position: c.Locate(pos), Message: fmt.Sprintf(format, args...)}
 }
 
 func (s Source) position(offset int) Position {

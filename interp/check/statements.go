@@ -22,6 +22,9 @@ const (
 // variable that it defines, so that the variable stays in memory. Calling it does nothing.
 func IsKeep(fn *ssa.Function) bool { return fn.Name() == keepName }
 
+// IsBody reports whether fn holds the statements of an entry.
+func IsBody(fn *ssa.Function) bool { return fn.Name() == bodyName }
+
 func (u *unit) compileStatements(last bool) error {
 	if pos := strayReturn(u.body); pos.IsValid() {
 		return u.checker.Errorf(pos, "return is not inside a function")
@@ -186,5 +189,13 @@ func (u *unit) build() *ssa.Package {
 	built := u.checker.Program.CreatePackage(u.pkg, []*ast.File{u.file}, u.info, false)
 	built.Build()
 	u.entry.Packages = append(u.entry.Packages, built)
+	for _, decl := range u.file.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Name.Name != "_" {
+			if declared := u.checker.Program.FuncValue(u.info.Defs[fn.Name].(*types.Func)); declared != nil {
+				u.entry.Functions = append(u.entry.Functions, declared)
+			}
+		}
+	}
+	u.entry.Functions = append(u.entry.Functions, built.Func("init"))
 	return built
 }

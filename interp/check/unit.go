@@ -119,7 +119,7 @@ func (u *unit) syntaxError(source *unitSource, offset int, message string) error
 	case u.start+offset >= u.end:
 		message = strings.Replace(message, "'}'", "the end of the entry", 1)
 	}
-	return &Error{source.position(at), "syntax error: " + message}
+	return &Error{Position: source.position(at), Message: "syntax error: " + message}
 }
 
 // check type-checks the unit, and returns its first mistake. excuse may pass over others than those that the prompt always allows.

@@ -135,9 +135,9 @@ func structOf(t *types.Struct, erase func(types.Type) reflect.Type) reflect.Type
 // compiledType returns the run-time type of t if the program was linked with one.
 func compiledType(t *types.Named) reflect.Type {
 	switch obj := t.Obj(); {
-	case obj.Pkg() == nil && obj.Name() == "error":
+	case obj.Pkg() == nil:
 		return reflect.TypeFor[error]()
-	case obj.Pkg() == nil: // go/ssa's own opaque types
+	case obj.Pkg().Path() == "$ssa": // go/ssa's own opaque types
 		return reflect.TypeFor[unsafe.Pointer]()
 	case check.IsHandle(t):
 		return reflect.TypeFor[Handle]()

@@ -11,7 +11,7 @@ import (
 )
 
 // Extend takes note that the methods of some types have changed. It reports whether any
-// dynamic type is now outdated, in which case the caller passes its variables to Upgrade.
+// dynamic type is now outdated, in which case the caller passes its variables and Current to Retype.
 func (u *Universe) Extend(changed []*types.Named) (outdated bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -49,16 +49,17 @@ func (u *Universe) Current(v any) any {
 	return v
 }
 
-// Upgrade gives the present dynamic types to every interface that the variables lead to.
-func (u *Universe) Upgrade(variables []reflect.Value) {
-	walk := upgrader{u, map[visit]bool{}, map[reflect.Type]bool{}}
+// Retype shows retype what each interface that the addressable variables lead to
+// holds, and stores the result if it has another type. Layouts must agree.
+func Retype(variables []reflect.Value, retype func(any) any) {
+	walker := retyper{retype, map[visit]bool{}, map[reflect.Type]bool{}}
 	for _, v := range variables {
-		walk.upgrade(v)
+		walker.walk(v)
 	}
 }
 
-type upgrader struct {
-	*Universe
+type retyper struct {
+	retype   func(any) any
 	seen     map[visit]bool
 	relevant map[reflect.Type]bool
 }
@@ -69,7 +70,7 @@ type visit struct {
 	length  int
 }
 
-func (w upgrader) first(v reflect.Value, length int) bool {
+func (w retyper) first(v reflect.Value, length int) bool {
 	key := visit{v.UnsafePointer(), v.Type(), length}
 	seen := w.seen[key]
 	w.seen[key] = true
@@ -77,7 +78,7 @@ func (w upgrader) first(v reflect.Value, length int) bool {
 }
 
 // mayHoldInterface keeps the walk out of plain data, which may be large.
-func (w upgrader) mayHoldInterface(t reflect.Type) (found bool) {
+func (w retyper) mayHoldInterface(t reflect.Type) (found bool) {
 	if known, ok := w.relevant[t]; ok {
 		return known
 	}
@@ -98,8 +99,8 @@ func (w upgrader) mayHoldInterface(t reflect.Type) (found bool) {
 	return found
 }
 
-// upgrade works on an addressable value, and reports whether it changed the value itself.
-func (w upgrader) upgrade(v reflect.Value) (changed bool) {
+// walk works on an addressable value, and reports whether it changed the value itself.
+func (w retyper) walk(v reflect.Value) (changed bool) {
 	if !w.mayHoldInterface(v.Type()) {
 		return false
 	}
@@ -109,54 +110,54 @@ func (w upgrader) upgrade(v reflect.Value) (changed bool) {
 		if v.IsNil() {
 			return false
 		}
-		held := Addressable(reflect.ValueOf(w.Current(v.Interface())))
-		if changed = w.upgrade(held) || held.Type() != v.Elem().Type(); changed {
+		held := Addressable(reflect.ValueOf(w.retype(v.Interface())))
+		if changed = w.walk(held) || held.Type() != v.Elem().Type(); changed {
 			*(*Iface)(v.Addr().UnsafePointer()) = interfaceType(v.Type()).From(held.Interface())
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			changed = w.upgrade(v.Field(i)) || changed
+			changed = w.walk(v.Field(i)) || changed
 		}
 	case reflect.Array:
 		for i := range v.Len() {
-			changed = w.upgrade(v.Index(i)) || changed
+			changed = w.walk(v.Index(i)) || changed
 		}
 	case reflect.Slice:
 		if w.first(v, v.Len()) {
 			for i := range v.Len() {
-				w.upgrade(v.Index(i))
+				w.walk(v.Index(i))
 			}
 		}
 	case reflect.Pointer:
 		if w.first(v, 0) {
-			w.upgrade(v.Elem())
+			w.walk(v.Elem())
 		}
 	case reflect.Map:
 		if w.first(v, 0) {
-			w.upgradeMap(v)
+			w.walkMap(v)
 		}
 	case reflect.Func:
 		if closure := ClosureOf(v); closure != nil {
 			for _, binding := range closure.Bindings {
-				w.upgrade(binding)
+				w.walk(binding)
 			}
 		}
 	}
 	return changed
 }
 
-func (w upgrader) upgradeMap(m reflect.Value) {
+func (w retyper) walkMap(m reflect.Value) {
 	for _, oldKey := range m.MapKeys() {
 		found := m.MapIndex(oldKey)
 		if !found.IsValid() { // a NaN
 			continue
 		}
 		key, elem := Addressable(oldKey), Addressable(found)
-		keyChanged := w.upgrade(key)
+		keyChanged := w.walk(key)
 		if keyChanged {
 			m.SetMapIndex(oldKey, reflect.Value{})
 		}
-		if w.upgrade(elem) || keyChanged {
+		if w.walk(elem) || keyChanged {
 			m.SetMapIndex(key, elem)
 		}
 	}

@@ -87,9 +87,10 @@ type itab struct {
 func ConcreteWord(tab unsafe.Pointer) unsafe.Pointer { return (*itab)(tab).concrete }
 
 // MethodAt returns method i of the non-empty interface whose first word is tab. It takes the second word, and then the arguments.
-func MethodAt(tab unsafe.Pointer, i int) Func {
-	return unsafe.Add(tab, unsafe.Offsetof(itab{}.methods)+uintptr(i)*wordSize)
-}
+func MethodAt(tab unsafe.Pointer, i int) Func { return unsafe.Add(tab, MethodOffset(i)) }
+
+// MethodOffset is what MethodAt adds to tab.
+func MethodOffset(i int) uintptr { return unsafe.Offsetof(itab{}.methods) + uintptr(i)*wordSize }
 
 //go:linkname getitab runtime.getitab
 func getitab(iface, concrete unsafe.Pointer, mayFail bool) unsafe.Pointer

@@ -1,0 +1,180 @@
+// Package capture freezes the functions that are given to datasets, and says what code can do.
+//
+// A frozen function is its code, which the entry that declared it identifies, and deep
+// copies of the variables that it and its helpers can read. Changing a variable later does
+// not change the dataset, and so recomputing a partition always gives the same rows.
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"go/types"
+	"reflect"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// Frozen is a function with its own copy of all that it reads. Many tasks may use it at once.
+type Frozen struct {
+	// Func is the func value. value.ClosureOf gives its code and its frozen bindings.
+	Func reflect.Value
+	// Globals has the address of the copy of each variable of the session that the code can read.
+	Globals map[*ssa.Global]unsafe.Pointer
+	// MutatesArguments is true if the function may write through a slice, map or pointer that it is given.
+	MutatesArguments bool
+	// SideEffects is true if the function may print, use files or channels, or read a
+	// clock or random numbers. Adding to an accumulator does not count.
+	SideEffects bool
+}
+
+// Freezer freezes the functions of one session. It is safe for concurrent use.
+type Freezer struct {
+	universe *value.Universe
+	cell     func(*ssa.Global) reflect.Value
+
+	mu       sync.Mutex
+	facts    map[*ssa.Function]*facts
+	verdicts map[string]verdict // by the functions found in the captured values
+	earlier  []*ssa.Function    // all that entries have declared or run
+}
+
+// NewFreezer returns a Freezer that finds a pointer to each variable of the session by calling cell.
+func NewFreezer(universe *value.Universe, cell func(*ssa.Global) reflect.Value) *Freezer {
+	return &Freezer{universe: universe, cell: cell, facts: map[*ssa.Function]*facts{}, verdicts: map[string]verdict{}}
+}
+
+// Forget drops what was concluded before types gained or lost methods.
+func (z *Freezer) Forget() {
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	clear(z.verdicts)
+}
+
+// Freeze copies what f has captured. It refuses, with a *check.Error, a function
+// that writes to a captured variable or uses a dataset.
+func (z *Freezer) Freeze(f reflect.Value) (*Frozen, error) {
+	if f.IsNil() {
+		return nil, errors.New("the function is nil")
+	}
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	s := &snapshot{program: z.newProgram(), closures: map[*value.Closure]reflect.Value{}}
+	s.copier = column.Copier{KeepStrings: true, KeepAliases: true, Visit: s.visit}
+	frozen := &Frozen{Func: s.copy(f), Globals: map[*ssa.Global]unsafe.Pointer{}}
+	root := value.ClosureOf(frozen.Func)
+	if root == nil { // the library made it, and nothing is known of it
+		frozen.MutatesArguments, frozen.SideEffects = true, true
+		return frozen, nil
+	}
+	// A variable may hold a function that reads further variables.
+	for done := 0; done < len(s.globals); done++ {
+		frozen.Globals[s.globals[done]] = s.copy(z.cell(s.globals[done])).UnsafePointer()
+	}
+	var key strings.Builder
+	for _, fn := range s.functions {
+		fmt.Fprintf(&key, "%p", fn)
+	}
+	v, ok := z.verdicts[key.String()]
+	if !ok {
+		v = s.judge(root.Fn)
+		z.verdicts[key.String()] = v
+	}
+	if v.refusal != nil {
+		return nil, v.refusal
+	}
+	frozen.MutatesArguments, frozen.SideEffects = v.mutatesArguments, v.sideEffects
+	return frozen, nil
+}
+
+// snapshot copies values, and gathers the code that they lead to.
+type snapshot struct {
+	*program
+	copier   column.Copier
+	closures map[*value.Closure]reflect.Value
+}
+
+func (s *snapshot) copy(v reflect.Value) reflect.Value {
+	copied := s.copier.Copy(v)
+	value.Retype([]reflect.Value{copied}, func(held any) any {
+		if t := s.universe.Source(reflect.TypeOf(held)); t != nil {
+			s.addType(t)
+		}
+		return held
+	})
+	s.settle()
+	return copied
+}
+
+// visit replaces a func value by one whose bindings are copies.
+func (s *snapshot) visit(v reflect.Value) {
+	if v.Kind() != reflect.Func {
+		return
+	}
+	closure := value.ClosureOf(v)
+	if closure == nil {
+		return
+	}
+	s.addCaptured(closure.Fn)
+	if len(closure.Bindings) == 0 {
+		return
+	}
+	copied, ok := s.closures[closure]
+	if !ok {
+		bindings := make([]reflect.Value, len(closure.Bindings))
+		copied = s.universe.Func(closure.Fn, bindings)
+		s.closures[closure] = copied // first, for the function may have captured itself
+		for i, binding := range closure.Bindings {
+			bindings[i] = s.copier.Copy(binding)
+		}
+	}
+	v.Set(value.As(copied, v.Type()))
+}
+
+type verdict struct {
+	refusal                       error
+	mutatesArguments, sideEffects bool
+}
+
+// judge analyses the program that root and its captured values make up.
+func (p *program) judge(root *ssa.Function) (v verdict) {
+	checker := p.universe.Checker
+	for _, fn := range p.functions {
+		for _, use := range p.factsOf(fn).external {
+			name := value.ReceiverName(use.callee) + "." + value.BaseName(use.callee)
+			switch {
+			case !value.IsAPI(use.callee):
+			case name == "Accumulator.Value":
+				v.refusal = checker.Errorf(use.pos, "a function given to a dataset can add to an accumulator, but cannot read it")
+			case name != "Broadcast.Value" && name != "Accumulator.Add" && name != ".Show":
+				v.refusal = checker.Errorf(use.pos, "a function given to a dataset cannot itself use a dataset (it calls %s); "+
+					"use a join, or collect the other dataset into a variable first", value.BaseName(use.callee))
+			}
+			if v.refusal != nil {
+				return v
+			}
+			v.sideEffects = v.sideEffects || hasSideEffects(use.callee)
+		}
+		v.sideEffects = v.sideEffects || p.factsOf(fn).concurrent
+	}
+	if root.Blocks == nil {
+		v.mutatesArguments, v.sideEffects = len(writtenArguments(root)) > 0, hasSideEffects(root)
+		return v
+	}
+	for _, w := range p.findWrites(root) {
+		if w.target.variable == "" {
+			v.mutatesArguments = true
+		} else if v.refusal == nil {
+			v.refusal = checker.Errorf(w.pos, "a function given to a dataset cannot change %s, which it has captured: it works on a copy, on many "+
+				"cores at once; return the value, or count with an accumulator (sc.Accumulator[int]())", w.target.variable)
+		}
+	}
+	return v
+}
+
+func isUsers(pkg *types.Package) bool { return pkg != nil && pkg.Path() == "main" }

@@ -1,0 +1,364 @@
+package eval
+
+import (
+	"fmt"
+	"go/types"
+	"reflect"
+	"runtime/debug"
+	"sync"
+	"unicode/utf8"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/interp/value/native"
+)
+
+type values = []reflect.Value
+
+// hosted prints an instruction that the host carries out.
+func (e *emitter) hosted(instr ssa.Instruction) {
+	m := e.Machine
+	switch v := instr.(type) {
+	case *ssa.ChangeInterface:
+		e.call(v, m.changeInterface(v.X.Type(), v.Type()), e.operand(v.X))
+	case *ssa.TypeAssert:
+		e.call(v, e.assertion(v), e.operand(v.X))
+	case *ssa.MakeClosure:
+		e.makeClosure(v)
+	case *ssa.MakeSlice:
+		e.call(v, makeSlice(e.erase(v)), e.index(v.Len, 1), e.index(v.Cap, 2))
+	case *ssa.MakeMap:
+		t := e.erase(v)
+		e.call(v, func() unsafe.Pointer { return reflect.MakeMap(t).UnsafePointer() })
+	case *ssa.MakeChan:
+		e.call(v, makeChan(e.erase(v)), e.index(v.Size, 1))
+	case *ssa.IndexAddr:
+		e.call(v, indexAddress(e.erase(v.X)), e.operand(v.X), e.index(v.Index, 1))
+	case *ssa.Index:
+		e.call(v, indexValue(e.erase(v.X)), e.operand(v.X), e.index(v.Index, 1))
+	case *ssa.Slice:
+		e.slice(v)
+	case *ssa.SliceToArrayPointer:
+		e.call(v, arrayPointer(e.erase(v).Elem().Len()), e.operand(v.X))
+	case *ssa.Lookup:
+		e.lookup(v)
+	case *ssa.MapUpdate:
+		t := e.erase(v.Map)
+		e.call(nil, makeFunc([]reflect.Type{t, t.Key(), t.Elem()}, nil, func(args values) values {
+			defer m.lockMap(args[0]).Unlock()
+			args[0].SetMapIndex(args[1], args[2])
+			return nil
+		}), e.operand(v.Map), e.operand(v.Key), e.operand(v.Value))
+	case *ssa.Range:
+		e.call(v, startRange(e.erase(v.X)), e.operand(v.X))
+	case *ssa.Next:
+		e.next(v)
+	case *ssa.Send:
+		e.send(v)
+	case *ssa.Select:
+		e.selection(v)
+	default:
+		panic(&value.LimitError{Reason: fmt.Sprintf("internal error: no way to run %T", instr)})
+	}
+}
+
+func (m *Machine) makeInterface(v *ssa.MakeInterface) reflect.Value {
+	concrete, iface := m.Universe.Concrete(v.X.Type()), m.Universe.Interface(v.Type())
+	return makeFunc([]reflect.Type{concrete.Go}, []reflect.Type{reflect.TypeFor[value.Iface]()}, func(args values) values {
+		boxed := args[0].Interface()
+		(*value.Iface)(unsafe.Pointer(&boxed)).Tab = concrete.Word()
+		return values{reflect.ValueOf(mustImplement(iface, boxed))}
+	})
+}
+
+func mustImplement(iface value.InterfaceType, v any) value.Iface {
+	x := iface.From(v)
+	if x.Tab == nil && v != nil {
+		panic(value.AssertionError(v, iface.Go, iface.Go))
+	}
+	return x
+}
+
+func (m *Machine) changeInterface(from, to types.Type) func(value.Iface) value.Iface {
+	source, target := m.Universe.Interface(from), m.Universe.Interface(to)
+	return func(x value.Iface) value.Iface { return mustImplement(target, m.Universe.Current(source.Any(x))) }
+}
+
+func (e *emitter) assertion(v *ssa.TypeAssert) reflect.Value {
+	u, out := e.Universe, e.resultTypes(v)
+	from, to := u.Interface(v.X.Type()), out[0]
+	var assert func(held any) unsafe.Pointer // gives the address of the result, or nil
+	if types.IsInterface(v.AssertedType) {
+		iface := u.Interface(v.AssertedType)
+		assert = func(held any) unsafe.Pointer {
+			if x := iface.From(u.Current(held)); x.Tab != nil {
+				return unsafe.Pointer(&x)
+			}
+			return nil
+		}
+	} else {
+		concrete := u.Concrete(v.AssertedType)
+		assert = func(held any) unsafe.Pointer {
+			if concrete.Holds(held) {
+				return concrete.Unbox(held)
+			}
+			return nil
+		}
+	}
+	// go/ssa checks the receiver of a method value with an assertion to its own type.
+	isNilCheck := types.Identical(v.X.Type(), v.AssertedType) && !v.CommaOk && isBound(v)
+	return makeFunc([]reflect.Type{from.Go}, out, func(args values) values {
+		held := args[0].Interface()
+		switch p := assert(held); {
+		case p != nil:
+			return values{reflect.NewAt(to, p).Elem(), reflect.ValueOf(true)}[:len(out)]
+		case v.CommaOk:
+			return values{reflect.Zero(to), reflect.ValueOf(false)}
+		case isNilCheck:
+			panic(value.NilDereference)
+		}
+		panic(value.AssertionError(held, from.Go, to))
+	})
+}
+
+// isBound reports whether the value that v tests goes on to be the receiver of a method value.
+func isBound(v *ssa.TypeAssert) bool {
+	instrs := v.Block().Instrs
+	for i, instr := range instrs[:len(instrs)-1] {
+		if closure, ok := instrs[i+1].(*ssa.MakeClosure); ok && instr == v {
+			return len(closure.Bindings) == 1 && closure.Bindings[0] == v.X
+		}
+	}
+	return false
+}
+
+func (e *emitter) equality(x, y ssa.Value, want bool) any {
+	if types.IsInterface(x.Type()) {
+		u := e.Universe
+		left, right := u.Interface(x.Type()), u.Interface(y.Type())
+		return func(a, b value.Iface) bool { return (u.Current(left.Any(a)) == u.Current(right.Any(b))) == want }
+	}
+	t := e.erase(x)
+	return makeFunc([]reflect.Type{t, t}, []reflect.Type{reflect.TypeFor[bool]()}, func(args values) values {
+		return values{reflect.ValueOf((args[0].Interface() == args[1].Interface()) == want)}
+	})
+}
+
+func (e *emitter) makeClosure(v *ssa.MakeClosure) {
+	fn := v.Fn.(*ssa.Function)
+	body, signature := e.code(fn), e.Universe.Signature(fn)
+	var in []reflect.Type
+	for _, free := range fn.FreeVars {
+		in = append(in, e.erase(free))
+	}
+	e.call(v, makeFunc(in, []reflect.Type{reflect.TypeFor[native.Func]()}, func(args values) values {
+		closure := &value.Closure{Fn: fn, Bindings: make(values, len(args))}
+		for i, arg := range args {
+			closure.Bindings[i] = value.Addressable(arg)
+		}
+		return values{reflect.ValueOf(native.Label(body.funcValue(closure.Bindings, signature), closure))}
+	}), e.operands(v.Bindings)...)
+}
+
+// conversion returns the function that converts between numbers, strings, and slices of bytes or runes.
+func conversion(from, to reflect.Type) reflect.Value {
+	plain := func(t reflect.Type) reflect.Type { // reflect does not convert slices of named bytes
+		switch {
+		case t.Kind() != reflect.Slice:
+			return t
+		case t.Elem().Kind() == reflect.Uint8:
+			return reflect.TypeFor[[]byte]()
+		}
+		return reflect.TypeFor[[]rune]()
+	}
+	from, to = plain(from), plain(to)
+	return makeFunc([]reflect.Type{from}, []reflect.Type{to}, func(args values) values {
+		x := args[0]
+		switch {
+		case from.Kind() == reflect.UnsafePointer || to.Kind() == reflect.UnsafePointer:
+			return values{value.As(x, to)}
+		case to.Kind() == reflect.Float32 && x.CanInt(): // reflect would round twice
+			x = reflect.ValueOf(float32(x.Int()))
+		case to.Kind() == reflect.Float32 && x.CanUint():
+			x = reflect.ValueOf(float32(x.Uint()))
+		case x.CanFloat() && reflect.Int8 <= to.Kind() && to.Kind() <= reflect.Int32: // out of range, as the processor has it
+			x = reflect.ValueOf(int32(x.Float()))
+		}
+		return values{x.Convert(to)}
+	})
+}
+
+// maxAllocation is the size past which Go's own make panics.
+const maxAllocation = 1 << 48
+
+// checkAllocation refuses to ask for more than the process may have, which Go could not recover from.
+func checkAllocation(n int, size uintptr) {
+	const surelyFits, neverFits = 64 << 20, 1 << 38
+	if bytes := int64(n) * int64(size); bytes > surelyFits && bytes > min(debug.SetMemoryLimit(-1), neverFits) {
+		panic(value.RuntimeError(fmt.Sprintf("runtime error: out of memory: %d bytes are more than the shell may use", bytes)))
+	}
+}
+
+func tooMany(n int, size uintptr) bool { return n < 0 || size > 0 && uintptr(n) > maxAllocation/size }
+
+func makeSlice(t reflect.Type) func(length, capacity int) slice {
+	size := t.Elem().Size()
+	return func(length, capacity int) slice {
+		if tooMany(length, size) {
+			panic(value.RuntimeError("runtime error: makeslice: len out of range"))
+		}
+		if tooMany(capacity, size) || capacity < length {
+			panic(value.RuntimeError("runtime error: makeslice: cap out of range"))
+		}
+		checkAllocation(capacity, size)
+		return slice{reflect.MakeSlice(t, length, capacity).UnsafePointer(), length, capacity}
+	}
+}
+
+// nothing returns a slice that takes no memory. Indexing it raises Go's own panics.
+func nothing(length, capacity int) []struct{} { return make([]struct{}, length, capacity) }
+
+func indexAddress(t reflect.Type) any {
+	if t.Kind() == reflect.Slice {
+		size := t.Elem().Size()
+		return func(s slice, i int) unsafe.Pointer {
+			if uint(i) >= uint(s.Len) {
+				_ = nothing(s.Len, s.Len)[i]
+			}
+			return unsafe.Add(s.Data, uintptr(i)*size)
+		}
+	}
+	length, size := t.Elem().Len(), t.Elem().Elem().Size()
+	return func(array unsafe.Pointer, i int) unsafe.Pointer {
+		notNil(array)
+		_ = nothing(length, length)[i]
+		return unsafe.Add(array, uintptr(i)*size)
+	}
+}
+
+func indexValue(t reflect.Type) any {
+	if t.Kind() == reflect.String {
+		return func(s string, i int) byte { return s[i] }
+	}
+	return makeFunc([]reflect.Type{t, reflect.TypeFor[int]()}, []reflect.Type{t.Elem()}, func(args values) values {
+		i := int(args[1].Int())
+		_ = nothing(t.Len(), t.Len())[i]
+		return values{args[0].Index(i)}
+	})
+}
+
+func (e *emitter) slice(v *ssa.Slice) {
+	args := []string{e.operand(v.X), "0", "0", "0"}
+	for i, bound := range []ssa.Value{v.Low, v.High, v.Max} {
+		if bound != nil {
+			args[i+1] = e.index(bound, i+1)
+		}
+	}
+	t, hasHigh, hasMax := e.erase(v.X), v.High != nil, v.Max != nil
+	if t.Kind() == reflect.String {
+		e.call(v, func(s string, low, high, _ int) string {
+			if hasHigh {
+				return s[low:high]
+			}
+			return s[low:]
+		}, args...)
+		return
+	}
+	size := e.erase(v).Elem().Size()
+	cut := func(s slice, low, high, limit int) slice {
+		part := nothing(s.Len, s.Cap)
+		switch {
+		case hasMax:
+			part = part[low:high:limit]
+		case hasHigh:
+			part = part[low:high]
+		default:
+			part = part[low:]
+		}
+		if cap(part) > 0 { // never point past the end
+			s.Data = unsafe.Add(s.Data, uintptr(low)*size)
+		}
+		return slice{s.Data, len(part), cap(part)}
+	}
+	if t.Kind() == reflect.Slice {
+		e.call(v, cut, args...)
+		return
+	}
+	n := t.Elem().Len()
+	e.call(v, func(array unsafe.Pointer, low, high, limit int) slice {
+		return cut(slice{notNil(array), n, n}, low, high, limit)
+	}, args...)
+}
+
+func arrayPointer(n int) func(slice) unsafe.Pointer {
+	return func(s slice) unsafe.Pointer {
+		if s.Len < n {
+			panic(value.RuntimeError(fmt.Sprintf(
+				"runtime error: cannot convert slice with length %d to array or pointer to array with length %d", s.Len, n)))
+		}
+		return s.Data
+	}
+}
+
+// lockMap keeps goroutines that race on a map from ending the process, as Go would.
+func (m *Machine) lockMap(v reflect.Value) *sync.Mutex {
+	lock := &m.mapLocks[v.Pointer()/48%uintptr(len(m.mapLocks))]
+	lock.Lock()
+	return lock
+}
+
+func (e *emitter) lookup(v *ssa.Lookup) {
+	m, t, out := e.Machine, e.erase(v.X), e.resultTypes(v)
+	if t.Kind() == reflect.String {
+		e.call(v, indexValue(t), e.operand(v.X), e.index(v.Index, 1))
+		return
+	}
+	e.call(v, makeFunc([]reflect.Type{t, t.Key()}, out, func(args values) values {
+		defer m.lockMap(args[0]).Unlock()
+		if found := args[0].MapIndex(args[1]); found.IsValid() {
+			return values{found, reflect.ValueOf(true)}[:len(out)]
+		}
+		return values{reflect.Zero(t.Elem()), reflect.ValueOf(false)}[:len(out)]
+	}), e.operand(v.X), e.operand(v.Index))
+}
+
+type stringRange struct {
+	text string
+	at   int
+}
+
+type mapRange struct {
+	source  reflect.Value
+	entries *reflect.MapIter
+}
+
+func startRange(t reflect.Type) any {
+	if t.Kind() == reflect.String {
+		return func(s string) *stringRange { return &stringRange{text: s} }
+	}
+	return makeFunc([]reflect.Type{t}, []reflect.Type{reflect.TypeFor[*mapRange]()}, func(args values) values {
+		return values{reflect.ValueOf(&mapRange{args[0], args[0].MapRange()})}
+	})
+}
+
+func (e *emitter) next(v *ssa.Next) {
+	if v.IsString {
+		e.call(v, func(r *stringRange) (bool, int, rune) {
+			char, size := utf8.DecodeRuneInString(r.text[r.at:])
+			r.at += size
+			return size > 0, r.at - size, char
+		}, e.operand(v.Iter))
+		return
+	}
+	m, out := e.Machine, e.resultTypes(v)
+	e.call(v, makeFunc([]reflect.Type{reflect.TypeFor[*mapRange]()}, out, func(args values) values {
+		r := (*mapRange)(args[0].UnsafePointer())
+		defer m.lockMap(r.source).Unlock()
+		if r.entries.Next() {
+			return values{reflect.ValueOf(true), r.entries.Key(), r.entries.Value()}
+		}
+		return values{reflect.ValueOf(false), reflect.Zero(out[1]), reflect.Zero(out[2])}
+	}), e.operand(v.Iter))
+}

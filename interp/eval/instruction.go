@@ -1,0 +1,302 @@
+package eval
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gospark/gospark/interp/check"
+	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/interp/value/native"
+)
+
+// instruction prints an instruction that does not end its block, or a panic.
+func (e *emitter) instruction(instr ssa.Instruction) {
+	switch v := instr.(type) {
+	case *ssa.Phi, *ssa.Extract, *ssa.DebugRef, *ssa.RunDefers: // edges, tuples and code.call see to these
+	case *ssa.Alloc:
+		e.alloc(v)
+	case *ssa.BinOp:
+		e.binary(v)
+	case *ssa.UnOp:
+		e.unary(v)
+	case *ssa.Store:
+		e.printf("%s = %s", e.deref(v.Addr, v.Pos()), e.operand(v.Val))
+	case *ssa.FieldAddr:
+		e.locateNil(v.X, v.Pos())
+		e.offset(e.operand(v), e.variable(v.X, 0), e.Universe.Field(pointee(v.X), v.Field).Offset)
+	case *ssa.Field:
+		e.printf("%s = %s.F%d", e.operand(v), e.variable(v.X, 0), e.Universe.Field(v.X.Type(), v.Field).Index[0])
+	case *ssa.ChangeType:
+		e.printf("%s = %s", e.operand(v), e.changeType(v))
+	case *ssa.Convert:
+		e.convert(v)
+	case *ssa.Call:
+		e.plainCall(v)
+	case *ssa.Go:
+		e.laterCall(v, "fr", func(f *frame, call func()) { f.thread.spawn(call) })
+	case *ssa.Defer:
+		stack := "fr"
+		if v.DeferStack != nil {
+			stack = e.operand(v.DeferStack)
+		}
+		e.laterCall(v, stack, func(f *frame, call func()) { f.deferred = append(f.deferred, call) })
+	case *ssa.Panic:
+		e.locate(v.Pos())
+		e.call(nil, panicFor(v), e.operand(v.X))
+	case *ssa.MakeInterface:
+		if !isKept(v) {
+			e.call(v, e.makeInterface(v), e.operand(v.X))
+		}
+	default:
+		e.locate(instr.Pos())
+		e.hosted(instr)
+	}
+}
+
+func pointee(v ssa.Value) types.Type { return v.Type().Underlying().(*types.Pointer).Elem() }
+
+// isKept reports whether v is only there to keep a variable in memory.
+func isKept(v *ssa.MakeInterface) bool {
+	return slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+		call, ok := user.(*ssa.Call)
+		return ok && call.Call.StaticCallee() != nil && check.IsKeep(call.Call.StaticCallee())
+	})
+}
+
+func (e *emitter) alloc(v *ssa.Alloc) {
+	e.mu.Lock()
+	global := e.promoted[v]
+	e.mu.Unlock()
+	t := e.erase(v).Elem()
+	if global != nil {
+		cell := e.cell(global)
+		e.call(v, func() unsafe.Pointer { cell.Elem().SetZero(); return cell.UnsafePointer() })
+		return
+	}
+	e.call(v, func() unsafe.Pointer { return allocate(t) })
+	if e.isResult(v) {
+		e.call(nil, func(f *frame, p unsafe.Pointer) { f.results = append(f.results, p) }, "fr", e.operand(v))
+	}
+}
+
+// isResult reports whether v holds a result of a function that defers. go/ssa allocates those in order.
+func (e *emitter) isResult(v *ssa.Alloc) bool {
+	return e.fn.Recover != nil && slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool { return user.Block() == e.fn.Recover })
+}
+
+// locateNil is locate for an instruction that panics only if p is nil.
+func (e *emitter) locateNil(p ssa.Value, pos token.Pos) {
+	switch p.(type) {
+	case *ssa.Alloc, *ssa.Global, *ssa.FreeVar, *ssa.FieldAddr, *ssa.IndexAddr:
+	default:
+		e.locate(pos)
+	}
+}
+
+func (e *emitter) deref(p ssa.Value, pos token.Pos) string {
+	e.locateNil(p, pos)
+	return fmt.Sprintf("*%s(%s)", e.typeName(reflect.PointerTo(e.shape(e.erase(p).Elem()))), e.variable(p, 0))
+}
+
+func (e *emitter) offset(dest, base string, n uintptr) {
+	e.printf("%s = %s(%s(%s))", dest, e.typeName(reflect.TypeFor[unsafe.Pointer]()), e.typeName(offsetType(n)), base)
+}
+
+// changeType needs no work, except that each interface type has itabs of its own.
+func (e *emitter) changeType(v *ssa.ChangeType) string {
+	if !types.IsInterface(v.Type()) {
+		return e.operand(v.X)
+	}
+	return e.function(e.changeInterface(v.X.Type(), v.Type())) + "(" + e.operand(v.X) + ")"
+}
+
+func (e *emitter) unary(v *ssa.UnOp) {
+	switch v.Op {
+	case token.MUL:
+		e.printf("%s = %s", e.operand(v), e.deref(v.X, v.Pos()))
+	case token.ARROW:
+		e.locate(v.Pos())
+		e.receive(v)
+	case token.NOT:
+		e.printf("%s = %s == false", e.operand(v), e.variable(v.X, 0))
+	default:
+		e.printf("%s = %s%s", e.operand(v), v.Op, e.variable(v.X, 0))
+	}
+}
+
+func isComparison(op token.Token) bool { return op.Precedence() == token.EQL.Precedence() }
+
+func (e *emitter) binary(v *ssa.BinOp) {
+	switch {
+	case isComparison(v.Op):
+		if !isCondition(v) {
+			e.printf("%s = %s", e.operand(v), e.comparison(v))
+		}
+	case v.Op == token.SHL || v.Op == token.SHR:
+		count := e.variable(v.Y, 1)
+		if c, ok := v.Y.(*ssa.Const); e.shapeOf(v.Y).Kind() <= reflect.Int64 && (!ok || c.Int64() < 0) {
+			e.locate(v.Pos())
+			e.printf("if %s < 0 {\n%s()\n}", count, e.function(func() { panic(value.RuntimeError("runtime error: negative shift amount")) }))
+		}
+		e.printf("%s = %s %s %s", e.operand(v), e.variable(v.X, 0), v.Op, count)
+	case v.Op == token.QUO || v.Op == token.REM:
+		e.locate(v.Pos())
+		e.printf("%s = %s %s %s", e.operand(v), e.variable(v.X, 0), v.Op, e.variable(v.Y, 1))
+	default:
+		e.printf("%s = %s %s %s", e.operand(v), e.variable(v.X, 0), v.Op, e.operand(v.Y))
+	}
+}
+
+// isCondition reports whether v's one use is the branch just after it, which then does the comparing.
+func isCondition(v *ssa.BinOp) bool {
+	users, instrs := *v.Referrers(), v.Block().Instrs
+	branch, ok := instrs[len(instrs)-1].(*ssa.If)
+	return ok && len(users) == 1 && users[0] == branch && instrs[len(instrs)-2] == v && isComparison(v.Op)
+}
+
+func (e *emitter) condition(branch *ssa.If) string {
+	if v, ok := branch.Cond.(*ssa.BinOp); ok && isCondition(v) {
+		return e.comparison(v)
+	}
+	return e.variable(branch.Cond, 0)
+}
+
+func (e *emitter) comparison(v *ssa.BinOp) string {
+	x, y := v.X, v.Y
+	t := e.erase(x)
+	if t.Kind() != reflect.Slice && t.Kind() != reflect.Interface && t.Kind() != reflect.Struct && t.Kind() != reflect.Array {
+		return fmt.Sprintf("%s %s %s", e.variable(x, 0), v.Op, e.operand(y))
+	}
+	if isNil(x) {
+		x, y = y, x
+	}
+	if field := map[reflect.Kind]string{reflect.Slice: "Data", reflect.Interface: "Tab"}[t.Kind()]; field != "" && isNil(y) {
+		return fmt.Sprintf("%s.%s %s nil", e.variable(x, 0), field, v.Op)
+	}
+	e.locate(v.Pos())
+	return fmt.Sprintf("%s(%s, %s)", e.function(e.equality(x, y, v.Op == token.EQL)), e.operand(x), e.operand(y))
+}
+
+func isNil(v ssa.Value) bool {
+	c, ok := v.(*ssa.Const)
+	return ok && c.Value == nil
+}
+
+func (e *emitter) convert(v *ssa.Convert) {
+	from, to := e.shapeOf(v.X), e.shapeOf(v)
+	isInteger := func(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uint64 }
+	switch {
+	case from == to:
+		e.printf("%s = %s", e.operand(v), e.operand(v.X))
+	case isInteger(from) && (isInteger(to) || to.Kind() == reflect.Float64):
+		e.printf("%s = %s(%s)", e.operand(v), to, e.variable(v.X, 0))
+	default:
+		e.call(v, conversion(e.erase(v.X), e.erase(v)), e.operand(v.X))
+	}
+}
+
+// callee returns what a call calls, as a host function or else as the register of a func value, and its arguments.
+func (e *emitter) callee(instr ssa.CallInstruction) (host reflect.Value, register string, signature reflect.Type, args []string) {
+	call := instr.Common()
+	args = e.operands(call.Args)
+	switch target := call.Value.(type) {
+	case *ssa.Builtin:
+		if target.Name() == "recover" {
+			args = []string{"fr"}
+		}
+		host = e.builtin(target.Name(), call)
+		return host, "", host.Type(), args
+	case *ssa.Function:
+		if signature = e.Universe.Signature(target); value.IsAPI(target) {
+			return e.apiFunc(instr, signature), "", signature, args
+		}
+		return e.Universe.Func(target, nil), "", signature, args
+	}
+	signature = e.Universe.Erase(call.Signature())
+	if !call.IsInvoke() {
+		return host, e.variable(call.Value, 0), signature, args
+	}
+	pointer := reflect.TypeFor[unsafe.Pointer]()
+	receiver, method := e.variable(call.Value, 0), e.scratch(pointer, 0)
+	e.printf("%s = %s.Tab", method, receiver)
+	e.offset(method, method, native.MethodOffset(e.Universe.Interface(call.Value.Type()).MethodIndex(call.Method.Name())))
+	in := slices.AppendSeq([]reflect.Type{pointer}, signature.Ins())
+	return host, method, reflect.FuncOf(in, slices.Collect(signature.Outs()), false), slices.Insert(args, 0, receiver+".Data")
+}
+
+func (e *emitter) plainCall(v *ssa.Call) {
+	if fn, ok := v.Call.Value.(*ssa.Function); ok && check.IsKeep(fn) || e.inlineBuiltin(v) {
+		return
+	}
+	e.locate(v.Pos())
+	host, register, signature, args := e.callee(v)
+	if host.IsValid() {
+		e.call(v, host, args...)
+		return
+	}
+	shape := e.signatureShape(signature)
+	e.printf("%s = *%s(%s)", e.scratch(shape, 0), e.typeName(reflect.PointerTo(shape)), register)
+	e.assign(v, e.scratch(shape, 0), args...)
+}
+
+func (e *emitter) inlineBuiltin(v *ssa.Call) bool {
+	builtin, ok := v.Call.Value.(*ssa.Builtin)
+	if !ok {
+		return false
+	}
+	switch name := builtin.Name(); {
+	case name == "ssa:deferstack":
+		e.printf("%s = fr", e.operand(v))
+	case name == "len" && isString(v.Call.Args[0].Type()):
+		e.printf("%s = len(%s)", e.operand(v), e.variable(v.Call.Args[0], 0))
+	case (name == "len" || name == "cap") && e.erase(v.Call.Args[0]).Kind() == reflect.Slice:
+		e.printf("%s = %s.%s", e.operand(v), e.variable(v.Call.Args[0], 0), map[string]string{"len": "Len", "cap": "Cap"}[name])
+	default:
+		return false
+	}
+	return true
+}
+
+// laterCall evaluates the function and arguments of a go or defer statement, and hands the call to schedule.
+func (e *emitter) laterCall(instr ssa.CallInstruction, owner string, schedule func(*frame, func())) {
+	e.locate(instr.Pos())
+	host, register, signature, args := e.callee(instr)
+	if host.IsValid() {
+		register = e.constant(host)
+	}
+	params := slices.Collect(signature.Ins())
+	plain := reflect.FuncOf(params, slices.Collect(signature.Outs()), false)
+	in := append([]reflect.Type{reflect.TypeFor[*frame](), reflect.TypeFor[native.Func]()}, params...)
+	e.call(nil, makeFunc(in, nil, func(args []reflect.Value) []reflect.Value {
+		target, operands := args[1].UnsafePointer(), slices.Clone(args[2:])
+		schedule(frameOf(args[0]), func() { native.FuncAs(notNil(target), plain).Call(operands) })
+		return nil
+	}), append([]string{owner, register}, args...)...)
+}
+
+func frameOf(v reflect.Value) *frame { return (*frame)(v.UnsafePointer()) }
+
+func makeFunc(in, out []reflect.Type, body func([]reflect.Value) []reflect.Value) reflect.Value {
+	return reflect.MakeFunc(reflect.FuncOf(in, out, false), body)
+}
+
+// panicFor returns the function that raises a panic. Those that go/ssa makes up become the run time's.
+func panicFor(instr *ssa.Panic) func(any) {
+	return func(v any) {
+		if !instr.Pos().IsValid() {
+			switch v {
+			case "yield function called after range loop exit":
+				v = value.RuntimeError("runtime error: range function continued iteration after function for loop body returned false")
+			case "iterator call did not preserve panic":
+				v = value.RuntimeError("runtime error: range function recovered a loop body panic and did not resume panicking")
+			}
+		}
+		panic(v)
+	}
+}

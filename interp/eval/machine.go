@@ -1,0 +1,263 @@
+// Package eval runs checked entries in yaegi.
+//
+// yaegi misreads much ordinary Go, so it is never given the user's. Each SSA function is
+// printed, at its first call, as a Go function of labels, jumps, arithmetic, loads, stores
+// and calls, over registers that have the layout of the real types (emit.go). All else is
+// a call of a host function (host.go), and frames, defers and panics are kept here (thread.go).
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"go/types"
+	"io"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gospark/gospark/interp/capture"
+	"github.com/gospark/gospark/interp/check"
+	"github.com/gospark/gospark/interp/value"
+)
+
+// Options configure a Machine.
+type Options struct {
+	// Stdout and Stderr receive what the user's code prints. Nil discards it.
+	Stdout, Stderr io.Writer
+	// Bind supplies the API. It is called once for each place that calls it, before the
+	// entry runs, and an error refuses the entry at that place. Nil refuses every call.
+	Bind func(Site) (APIFunc, error)
+}
+
+// Machine runs the entries of one session, one at a time.
+type Machine struct {
+	Checker  *check.Checker
+	Universe *value.Universe
+
+	bind           func(Site) (APIFunc, error)
+	stdout, stderr *stream
+	shims          func() map[string]any
+	freezer        *capture.Freezer
+
+	functions sync.Map // *ssa.Function to *code
+	shapes    sync.Map // reflect.Type to reflect.Type
+	threads   sync.Map // goroutine to *thread
+	mapLocks  [64]sync.Mutex
+
+	prepareMu sync.Mutex
+	prepared  map[*ssa.Function]bool
+	sites     sync.Map // ssa.Instruction or *ssa.Function to APIFunc
+
+	mu         sync.Mutex
+	cells      map[*ssa.Global]reflect.Value // pointers to the variables
+	promoted   map[*ssa.Alloc]*ssa.Global    // of the entry that is running
+	pinned     map[*ssa.Global]bool          // named by a function, so needed even when shadowed
+	background map[*run]int                  // goroutines alive
+
+	current atomic.Pointer[run]
+	idle    *run // of code that the host calls between entries
+	watch   watch
+}
+
+// Variable is a variable of the session.
+type Variable struct {
+	Name string
+	Type types.Type
+	// Value is the variable itself.
+	Value reflect.Value
+}
+
+// Result is what an entry that succeeded has left.
+type Result struct {
+	Entry *check.Entry
+	// Values are those of a final bare expression, without nil errors, under their names res1, res2...
+	Values []Variable
+	// Defined lists the variables that the entry declared.
+	Defined []Variable
+
+	machine *Machine
+}
+
+// Effects says what running the entry again could do. Binding Values does not count as a change.
+func (r *Result) Effects() capture.Effects { return r.machine.freezer.Effects(r.Entry) }
+
+// ExitError reports that the user's code called os.Exit or log.Fatal.
+type ExitError struct {
+	Code int
+	// Fatal is true for log.Fatal, which has already printed its message.
+	Fatal bool
+}
+
+func (e *ExitError) Error() string { return fmt.Sprintf("exit status %d", e.Code) }
+
+// ErrInterrupted reports that an entry's context was cancelled.
+var ErrInterrupted = errors.New("interrupted")
+
+// New returns a Machine with no variables.
+func New(options Options) (*Machine, error) {
+	checker, err := check.New()
+	if err != nil {
+		return nil, err
+	}
+	m := &Machine{
+		Checker:    checker,
+		bind:       options.Bind,
+		stdout:     newStream(options.Stdout),
+		stderr:     newStream(options.Stderr),
+		prepared:   map[*ssa.Function]bool{},
+		cells:      map[*ssa.Global]reflect.Value{},
+		pinned:     map[*ssa.Global]bool{},
+		background: map[*run]int{},
+	}
+	m.Universe = value.New(checker, interpreter{m})
+	m.shims = sync.OnceValue(m.newShims)
+	m.freezer = capture.NewFreezer(m.Universe, m.cell)
+	m.idle = m.newRun(context.Background())
+	m.idle.over.Store(true)
+	m.current.Store(m.idle)
+	return m, nil
+}
+
+// Close stops the goroutines that entries have left running, and lets go of all variables.
+func (m *Machine) Close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for r := range m.background {
+		r.stop(ErrInterrupted)
+	}
+	// Method tables outlive the session, and lead here.
+	clear(m.cells)
+	m.functions.Clear()
+	m.sites.Clear()
+	m.stdout.close()
+	m.stderr.close()
+}
+
+// Define binds a variable for the host. Its type is written in Go, and v must have that type's layout.
+func (m *Machine) Define(name, typ string, v any) error {
+	global, err := m.Checker.Declare(name, typ)
+	if err != nil {
+		return err
+	}
+	cell := m.cell(global).Elem()
+	if reflect.TypeOf(v).Size() != cell.Type().Size() {
+		return fmt.Errorf("%s: a %T is no %s", name, v, typ)
+	}
+	cell.Set(value.As(reflect.ValueOf(v), cell.Type()))
+	return nil
+}
+
+// Variables lists the variables that are in scope, oldest first.
+func (m *Machine) Variables() []Variable { return m.variables(m.Checker.Defined()) }
+
+func (m *Machine) variables(objects []types.Object) (list []Variable) {
+	for _, obj := range objects {
+		if v, ok := obj.(*types.Var); ok && v.Pkg().Path() == "main" {
+			list = append(list, Variable{v.Name(), v.Type(), m.cell(m.Checker.Global(v)).Elem()})
+		}
+	}
+	return list
+}
+
+// cell returns a pointer to a variable of the session.
+func (m *Machine) cell(global *ssa.Global) reflect.Value {
+	m.mu.Lock()
+	cell, ok := m.cells[global]
+	m.mu.Unlock()
+	if ok {
+		return cell
+	}
+	pointer := m.Universe.Erase(global.Type())
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if _, ok := m.cells[global]; !ok {
+		m.cells[global] = reflect.NewAt(pointer.Elem(), allocate(pointer.Elem()))
+	}
+	return m.cells[global]
+}
+
+func allocate(t reflect.Type) unsafe.Pointer {
+	checkAllocation(1, t.Size())
+	return reflect.New(t).UnsafePointer()
+}
+
+// Run checks an entry and, if all of it is right, runs it. An entry that fails defines nothing.
+// The error is a *check.Error, an *ExitError or ErrInterrupted.
+func (m *Machine) Run(ctx context.Context, source check.Source) (*Result, error) {
+	entry, err := m.Checker.Check(source)
+	if err != nil {
+		return nil, err
+	}
+	m.extend(entry.Extended)
+	result := &Result{Entry: entry, machine: m}
+	if err = m.prepareEntry(entry); err == nil {
+		err = m.execute(ctx, result)
+	}
+	if err != nil {
+		m.Checker.Discard(entry)
+		m.extend(entry.Extended)
+		m.release(entry.Defined)
+		return nil, err
+	}
+	var kept []*ssa.Global
+	for _, global := range entry.Results {
+		if v := m.variables([]types.Object{global.Object()})[0]; !isNilError(v) {
+			kept, result.Values = append(kept, global), append(result.Values, v)
+		}
+	}
+	m.release(m.Checker.Commit(entry, kept))
+	m.freezer.Remember(entry)
+	return result, nil
+}
+
+func (m *Machine) execute(ctx context.Context, result *Result) error {
+	m.mu.Lock()
+	m.promoted = result.Entry.Cells
+	m.mu.Unlock()
+	return m.Do(ctx, func() {
+		for _, step := range result.Entry.Steps {
+			(&code{machine: m, fn: step}).call(nil, nil)
+		}
+		result.Defined = m.variables(result.Entry.Defined)
+	})
+}
+
+func isNilError(v Variable) bool {
+	return v.Value.Type() == reflect.TypeFor[error]() && v.Value.IsNil()
+}
+
+// extend brings the values in interfaces up to date with methods that were added or taken back.
+func (m *Machine) extend(changed []*types.Named) {
+	if changed == nil {
+		return
+	}
+	m.freezer.Forget()
+	if !m.Universe.Extend(changed) {
+		return
+	}
+	var variables []reflect.Value
+	m.mu.Lock()
+	for _, cell := range m.cells {
+		variables = append(variables, cell.Elem())
+	}
+	m.mu.Unlock()
+	value.Retype(variables, m.Universe.Current)
+}
+
+// release frees the variables among objects that no name and no function can reach any more.
+func (m *Machine) release(objects []types.Object) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, obj := range objects {
+		if v, ok := obj.(*types.Var); ok && !m.pinned[m.Checker.Global(v)] {
+			delete(m.cells, m.Checker.Global(v))
+		}
+	}
+}
+
+// Freeze copies what the func value f has captured, or says why a dataset cannot be given f.
+func (m *Machine) Freeze(f reflect.Value) (*capture.Frozen, error) { return m.freezer.Freeze(f) }
