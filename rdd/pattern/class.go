@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"math/bits"
 	"regexp/syntax"
 	"slices"
 	"unicode"
@@ -45,9 +46,10 @@ func (s byteSet) complement() byteSet { return byteSet{^s[0], ^s[1], ^s[2], ^s[3
 
 func (s byteSet) scanner() *scan.Set {
 	set := new(scan.Set)
-	for b := range endOfText {
-		if s.has(b) {
-			set.Add(byte(b), byte(b))
+	for i, word := range s[:endOfText>>6] {
+		for ; word != 0; word &= word - 1 {
+			b := byte(i<<6 + bits.TrailingZeros64(word))
+			set.Add(b, b)
 		}
 	}
 	return set

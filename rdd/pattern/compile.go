@@ -69,8 +69,8 @@ type compiler struct {
 }
 
 // compile returns nil for an expression that is too large, or that repeats something that can match nothing.
-func compile(tree *syntax.Regexp, groups int) *program {
-	c := &compiler{program: &program{slots: 2 * (groups + 1)}}
+func compile(tree *syntax.Regexp, groups int, landmark *landmark) *program {
+	c := &compiler{program: &program{slots: 2 * (groups + 1), landmark: landmark}}
 	c.expr(tree)
 	if c.emit(inst{op: opMatch}); c.unsupported {
 		return nil
@@ -100,7 +100,7 @@ func compile(tree *syntax.Regexp, groups int) *program {
 		}
 		leading = false
 	}
-	c.starts, c.landmark = c.insts[0].first.scanner(), findLandmark(tree)
+	c.starts = c.insts[0].first.scanner()
 	return c.program
 }
 

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"math"
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
@@ -70,81 +71,11 @@ func bytesOf(re *syntax.Regexp) (set byteSet) {
 	return set
 }
 
-// worth estimates how well finding a literal narrows a search, in about the bits of surprise that it holds.
-func worth(literal string) int {
-	bits := 0
-	for i := range len(literal) {
-		bits += 3 + scan.Rarity(literal[i])/12
-	}
-	return min(bits, 40)
-}
-
 func newFinder(literal string, fold bool) *scan.Finder {
 	if fold {
 		return scan.NewFoldFinder(literal)
 	}
 	return scan.NewFinder(literal)
-}
-
-// A landmark is a literal that every match passes through, with what is known of the way to it from the match's start.
-type landmark struct {
-	finder            *scan.Finder
-	nearest, farthest int
-	between           byteSet
-}
-
-func findLandmark(tree *syntax.Regexp) *landmark {
-	var best *landmark
-	var way landmark
-	bestWorth := 0
-	pass := func(re *syntax.Regexp) {
-		shortest, longest := lengthOf(re)
-		way.nearest, way.farthest = way.nearest+shortest, min(way.farthest+longest, unbounded)
-		way.between = way.between.union(bytesOf(re))
-	}
-	for _, part := range sequence(tree) {
-		if part.Op != syntax.OpLiteral {
-			pass(part)
-			continue
-		}
-		for runes := part.Rune; len(runes) > 0; {
-			text, n := plainPrefix(runes, part.Flags)
-			value := worth(text)
-			if way.farthest == unbounded && way.between.has('a') && way.between.has(' ') {
-				value /= 4 // it says little of where the match starts
-			}
-			if value > bestWorth+bestWorth/2 {
-				found := way
-				found.finder = newFinder(text, part.Flags&syntax.FoldCase != 0)
-				best, bestWorth = &found, value
-			}
-			n = max(n, 1)
-			pass(&syntax.Regexp{Op: syntax.OpLiteral, Rune: runes[:n], Flags: part.Flags})
-			runes = runes[n:]
-		}
-	}
-	return best
-}
-
-// next returns the range of starts, from from on, that can reach the next landmark. No
-// match starts before it, and if first is negative none starts at all.
-func (l *landmark) next(s string, from int) (first, last int) {
-	if from+l.nearest > len(s) {
-		return -1, -1
-	}
-	skipped := l.finder.Index(s[from+l.nearest:])
-	if skipped < 0 {
-		return -1, -1
-	}
-	last = from + skipped
-	first = last + l.nearest
-	if l.farthest == l.nearest {
-		return last, last
-	}
-	for limit := max(from, first-l.farthest); first > limit && l.between.has(int(s[first-1])); {
-		first--
-	}
-	return first, last
 }
 
 // mostLiterals bounds the passes over a buffer.
@@ -156,12 +87,16 @@ type choice struct {
 	fold, plain bool // whether any part ignores case, and whether any does not
 }
 
-func (c choice) worth() int {
+// worth is that of the commonest literal, less something for each further pass.
+func (c choice) worth() float64 {
 	if len(c.literals) == 0 {
 		return 0
 	}
-	least := worth(slices.MinFunc(c.literals, func(a, b string) int { return worth(a) - worth(b) }))
-	return least - 2*(len(c.literals)-1)
+	least := math.Inf(1)
+	for _, literal := range c.literals {
+		least = min(least, worth(scan.NewFinder(literal)))
+	}
+	return least - 3*float64(len(c.literals)-1)
 }
 
 func (c choice) or(other choice) (choice, bool) {
@@ -218,9 +153,10 @@ func spell(re *syntax.Regexp) (all choice, ok bool) {
 
 // required returns the most telling choice that every match of re holds one of; it may be empty.
 func required(re *syntax.Regexp) (best choice) {
+	bestWorth := 0.0
 	consider := func(c choice) {
-		if c.worth() > best.worth() {
-			best = c
+		if value := c.worth(); value > bestWorth {
+			best, bestWorth = c, value
 		}
 	}
 	if least, _, ok := bounds(re); ok && least > 0 {
@@ -259,18 +195,29 @@ func required(re *syntax.Regexp) (best choice) {
 	return best
 }
 
-// A prefilter finds the rows that hold any of some literals.
+// A prefilter finds the rows that hold a shape, or any of some literals.
 type prefilter struct {
 	finders []*scan.Finder
 	exact   bool // those rows all match
 }
 
-func newPrefilter(tree *syntax.Regexp) *prefilter {
+// newPrefilter chooses between the literals of tree and its rarest shape, which may be nil.
+func newPrefilter(tree *syntax.Regexp, rarest *scan.Finder) *prefilter {
+	if s, whole := shapeOf(tree); whole && isOnlyShape(tree) {
+		const leastProbed = 8
+		finder := s.finder()
+		if probed, _ := finder.Rarity(); probed >= leastProbed {
+			return &prefilter{[]*scan.Finder{finder}, true}
+		}
+	}
 	p := new(prefilter)
 	c, ok := spell(tree)
 	if p.exact = ok && (!c.fold || !c.plain); !p.exact {
-		if c = required(tree); len(c.literals) == 0 {
-			return nil
+		if c = required(tree); c.worth() <= worth(rarest) {
+			if rarest == nil {
+				return nil
+			}
+			return &prefilter{finders: []*scan.Finder{rarest}}
 		}
 	}
 	for _, literal := range c.literals {

@@ -2,7 +2,7 @@
 // regexp, in linear time as that does, but faster and without allocating.
 //
 // Three tools share the work. A prefilter searches a batch's whole buffer for
-// literals that every match holds. A backtracker, which takes runs of a class
+// literals or shapes that every match holds. A backtracker, which takes runs of a class
 // in one step, finds matches and their groups; it has a budget in proportion to
 // its input, past which package regexp takes over. Where backtracking proves
 // slow, a lazily built DFA first says which rows match at all.
@@ -15,13 +15,11 @@ import (
 )
 
 // A Pattern is a compiled regular expression. It is immutable.
-type Pattern struct{ compiled }
-
-type compiled struct {
+type Pattern struct {
 	re        *regexp.Regexp
 	tree      *syntax.Regexp
 	program   *program   // nil if the backtracker cannot run the expression
-	prefilter *prefilter // nil if no literal is worth searching for
+	prefilter *prefilter // nil if nothing is worth searching for
 }
 
 // Compile parses a regular expression as regexp.Compile does.
@@ -34,7 +32,8 @@ func Compile(expr string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pattern{compiled{re: re, tree: tree, program: compile(tree, re.NumSubexp()), prefilter: newPrefilter(tree)}}, nil
+	landmark, rarest := findLandmarks(tree)
+	return &Pattern{re: re, tree: tree, program: compile(tree, re.NumSubexp(), landmark), prefilter: newPrefilter(tree, rarest)}, nil
 }
 
 // Regexp returns the same expression as package regexp has it, for its groups' names and number.
@@ -42,7 +41,7 @@ func (p *Pattern) Regexp() *regexp.Regexp { return p.re }
 
 // A Matcher runs a Pattern. It holds scratch space, so it serves one goroutine.
 type Matcher struct {
-	*compiled
+	*Pattern
 	backtracker
 	dfa        *dfa // nil until backtracking has proved slower
 	unfiltered int  // how many more batches go without the prefilter, which was keeping most rows
@@ -52,7 +51,7 @@ type Matcher struct {
 
 // Matcher returns a new Matcher of p.
 func (p *Pattern) Matcher() *Matcher {
-	m := &Matcher{compiled: &p.compiled}
+	m := &Matcher{Pattern: p}
 	if p.program != nil {
 		m.slots = make([]int, p.program.slots+1)
 	}

@@ -140,6 +140,12 @@ func FuzzAgainstRegexp(f *testing.F) {
 	})
 }
 
+func BenchmarkCompile(b *testing.B) {
+	for i := 0; b.Loop(); i++ {
+		_, _ = Compile(logExprs[i%len(logExprs)])
+	}
+}
+
 // BenchmarkLogExpressions runs over the first lines of the file that GOSPARK_BENCH_FILE names, or else over generated ones.
 func BenchmarkLogExpressions(b *testing.B) {
 	text := strings.Join(logLines(), "\n")

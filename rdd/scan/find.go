@@ -1,31 +1,25 @@
 package scan
 
 import (
-	"cmp"
-	"slices"
+	"math"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-	"unsafe"
 )
 
-// A Finder searches for one literal. It is immutable.
+// A Finder searches for one literal, or one run of bytes from given sets. It is immutable.
 type Finder struct {
 	literal string // in lower case, if fold
 	fold    bool   // ASCII letters match in either case
+	shape   []*Set // in place of a literal
+	size    int
+	rarity  float64
 	probes  probes
 	// Case mapping reaches outside ASCII (the Kelvin sign is a K), so a row is
 	// decided by exact if it holds one of lookalikes, or if exactOnly.
 	exact      func(row string) bool
 	lookalikes []*Finder
 	exactOnly  bool
-}
-
-// probes are the three rarest bytes of a literal: where all three fit, the literal probably does.
-type probes struct {
-	offset      [3]int
-	reach       int     // the greatest offset
-	value, fold [3]byte // a byte fits if, with the bits of fold set, it equals value
 }
 
 // NewFinder returns a Finder of the rows for which strings.Contains(row, literal) holds.
@@ -64,76 +58,56 @@ func newMappedFinder(literal string, mapping func(rune) rune) *Finder {
 }
 
 func newFinder(literal string, fold bool) *Finder {
-	f := &Finder{literal: literal, fold: fold}
-	if literal == "" {
-		return f
-	}
-	offsets := make([]int, min(len(literal), 256))
-	for i := range offsets {
-		offsets[i] = i
-	}
-	slices.SortStableFunc(offsets, func(i, j int) int { return cmp.Compare(Rarity(literal[j]), Rarity(literal[i])) })
-	for i := range f.probes.offset {
-		at := offsets[min(i, len(offsets)-1)]
-		f.probes.offset[i], f.probes.value[i] = at, literal[at]
-		f.probes.reach = max(f.probes.reach, at)
-		if fold && literal[at]-'a' < 26 {
-			f.probes.fold[i] = 'a' - 'A'
+	f := &Finder{literal: literal, fold: fold, size: len(literal)}
+	for i := range min(len(literal), 256) {
+		var ignored byte
+		if fold && literal[i]-'a' < 26 {
+			ignored = 'a' - 'A'
 		}
+		f.rarity += f.probes.offer(i, literal[i], ignored)
 	}
 	return f
 }
 
-// Rarity ranks b by how seldom logs hold it, from 0 for a space to about 100.
-func Rarity(b byte) int {
-	const commonFirst = " e0t1a2o/i.rs-nl:\"3c5d4p9678m,u=h_gbf\tTwvky[]SEMAIGPOxRCLNDHW()F;KUB+zj{}q?&VJ%X'YZ@Q*<>#|\\!$~^`"
-	if rank := strings.IndexByte(commonFirst, b); rank >= 0 {
-		return rank
-	}
-	return len(commonFirst)
-}
-
-// candidates writes to dst the offsets, less than starts, where the probes fit
-// text, and returns how many it wrote and how many offsets it tried. It stops
-// early once it has more than len(dst)-64.
-func (p *probes) candidates(dst []uint32, text string, starts int) (found, tried int) {
-	if vectorized {
-		if blocks := readableBlocks(text, starts, p.reach); blocks > 0 {
-			if wide {
-				found, tried = candidatesAVX512(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, p)
-			} else {
-				found, tried = candidatesAVX2(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, p)
-			}
-			for found > 0 && int(dst[found-1]) >= starts {
-				found--
-			}
-			if tried < blocks*blockSize || tried >= starts {
-				return found, min(tried, starts)
+// NewShapeFinder returns a Finder of the rows that hold a byte of each set, one right after another.
+func NewShapeFinder(sets []*Set) *Finder {
+	f := &Finder{shape: sets, size: len(sets)}
+	literal, isLiteral := make([]byte, len(sets)), true
+	for i, set := range sets {
+		anyHas, allHave, share := byte(0), byte(0xff), 0.0
+		for b, has := range set.has {
+			if has {
+				anyHas, allHave, share = anyHas|byte(b), allHave&byte(b), share+shares[b]
 			}
 		}
+		f.probes.offer(i, anyHas|allHave, anyHas^allHave)
+		f.rarity -= math.Log2(share)
+		literal[i], isLiteral = anyHas, isLiteral && anyHas == allHave
 	}
-	return candidatesPortable(dst, found, text, tried, starts, p)
+	if isLiteral {
+		f.literal, f.shape = string(literal), nil
+	}
+	return f
 }
 
-// first returns the first offset, less than starts, where the probes fit text; if there is none, no less than starts.
-func (p *probes) first(text string, starts int) int {
-	tried := 0
-	if vectorized {
-		if tried = readableBlocks(text, starts, p.reach) * blockSize; tried > 0 {
-			if at := firstCandidateAVX2(unsafe.StringData(text), tried, p); at < tried || tried >= starts {
-				return at
-			}
-		}
-	}
-	_, at := candidatesPortable(nil, 0, text, tried, starts, p)
-	return at
+// Rarity estimates how seldom an offset of a log passes the Finder's quick test, and its whole test: n means one in 2ⁿ.
+func (f *Finder) Rarity() (probed, all float64) {
+	return f.probes.rarity[0] + f.probes.rarity[1] + f.probes.rarity[2], f.rarity
 }
 
 // longestSearch bounds the offsets tried in one call, so that they fit in 32 bits and the call is short.
 const longestSearch = 1 << 20
 
-// fits reports whether the literal starts s.
+// fits reports whether what is sought starts s, which is long enough for it.
 func (f *Finder) fits(s string) bool {
+	if f.shape != nil {
+		for i, set := range f.shape {
+			if !set.has[s[i]] {
+				return false
+			}
+		}
+		return true
+	}
 	if f.fold {
 		return HasFoldedPrefix(s, f.literal)
 	}
@@ -156,14 +130,14 @@ func HasFoldedPrefix(s, lower string) bool {
 // Index returns the offset of the first occurrence of the literal in s, or -1.
 // A Finder that ignores case here ignores only that of ASCII letters.
 func (f *Finder) Index(s string) int {
-	if f.literal == "" {
+	if f.size == 0 {
 		return 0
 	}
 	if len(f.literal) == 1 && f.probes.fold[0] == 0 {
 		return strings.IndexByte(s, f.literal[0])
 	}
-	for at := 0; at <= len(s)-len(f.literal); at++ {
-		starts := len(s) - len(f.literal) - at + 1
+	for at := 0; at <= len(s)-f.size; at++ {
+		starts := len(s) - f.size - at + 1
 		skipped := f.probes.first(s[at:], starts)
 		if at += skipped; skipped < starts && f.fits(s[at:]) {
 			return at
@@ -192,7 +166,7 @@ func (f *Finder) Contains(row string) bool {
 // is not empty, the rows that are not empty must be ascending slices of it that
 // do not overlap, and it is searched in one pass.
 func (f *Finder) Select(dst []int32, rows []string, text string) []int32 {
-	if span := spanOf(rows, text); span != "" && f.literal != "" && !f.exactOnly && !f.anyLookalike(span) {
+	if span := spanOf(rows, text); span != "" && f.size > 0 && !f.exactOnly && !f.anyLookalike(span) {
 		return f.selectInSpan(dst, rows, span)
 	}
 	for i, row := range rows {
@@ -238,7 +212,7 @@ func spanOf(rows []string, text string) string {
 
 func (f *Finder) selectInSpan(dst []int32, rows []string, span string) []int32 {
 	var offsets [8 * blockSize]uint32
-	origin, size := address(span), len(f.literal)
+	origin, size := address(span), f.size
 	row, settled := 0, 0 // the span up to settled belongs to rows already chosen
 	for base := 0; base <= len(span)-size; {
 		found, tried := f.probes.candidates(offsets[:], span[base:], min(len(span)-size-base+1, longestSearch))
