@@ -238,5 +238,8 @@ func (m *moments) add(x float64) {
 	}
 	n := float64(m.Count)
 	gap := n*x - m.Sum
-	*m = moments{Count: m.Count + 1, Sum: m.Sum + x, Squares: m.Squares + gap*gap/(n*(n+1)), Min: min(m.Min, x), Max: max(m.Max, x)}
+	m.Count, m.Sum, m.Squares = m.Count+1, m.Sum+x, m.Squares+gap*gap/(n*(n+1))
+	if inside := m.Min < x && x < m.Max; !inside {
+		m.Min, m.Max = min(m.Min, x), max(m.Max, x)
+	}
 }

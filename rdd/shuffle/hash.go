@@ -44,11 +44,12 @@ const (
 const inlineMasks = "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff" +
 	"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
 
-// loadable reports whether s is short, not empty, and placed so that 16 bytes
-// read from its start stay within one page of the address space.
-func loadable(s string) bool {
-	return uint(len(s)-1) < inlineBytes && uintptr(unsafe.Pointer(unsafe.StringData(s)))&4095 <= 4096-16
+// readable reports whether s is not empty, and placed so that 16 bytes read from its start stay within one page of the address space.
+func readable(s string) bool {
+	return s != "" && uintptr(unsafe.Pointer(unsafe.StringData(s)))&4095 <= 4096-16
 }
+
+func loadable(s string) bool { return len(s) <= inlineBytes && readable(s) }
 
 // loadCell packs a loadable string with no branch on its length, by reading past its end and masking.
 //

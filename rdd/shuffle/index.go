@@ -104,7 +104,7 @@ func (x *index) truncate(n int) {
 	for _, store := range x.keys {
 		store.truncate(n)
 	}
-	x.len, x.codes.dictionary = n, nil
+	x.len, x.codes.dictionaries = n, nil
 }
 
 // add returns the id of each row's key, and the rows that brought new keys. Room for
@@ -127,8 +127,8 @@ func (x *index) find(key []*column.Vector, rows int) []int32 {
 }
 
 func (x *index) lookUp(key []*column.Vector, rows int, insert bool) (ids, fresh []int32) {
-	if len(key) == 1 && key[0].Dictionary != nil {
-		return x.lookUpCodes(key[0], rows, insert)
+	if codes := x.codes.codesOf(key, rows); codes != nil {
+		return x.lookUpCodes(key, codes, insert)
 	}
 	return x.lookUpHashes(key, x.hasher.Hash(key, rows), insert)
 }
@@ -225,70 +225,4 @@ func (x *index) gather(out []*column.Vector, ids []int32) {
 	for leaf, store := range x.keys {
 		store.gather(out[leaf], ids)
 	}
-}
-
-// codeIDs remembers the id of each entry of a dictionary that a row has used.
-type codeIDs struct {
-	dictionary *column.Dictionary
-	known      []int32
-	ids        []int32
-	rows       []int32 // the first row of each code that is new in this batch
-	entries    []int32
-	key        []*column.Vector
-}
-
-const (
-	unseenCode  = -2
-	pendingCode = -3
-)
-
-// lookUpCodes looks up each entry of a dictionary once, and then only translates codes.
-func (x *index) lookUpCodes(v *column.Vector, rows int, insert bool) (ids, fresh []int32) {
-	c := &x.codes
-	if c.dictionary != v.Dictionary {
-		c.dictionary, c.known = v.Dictionary, resized(c.known, v.Dictionary.Entries.Len())
-		for i := range c.known {
-			c.known[i] = unseenCode
-		}
-	}
-	c.ids = resized(c.ids, rows)
-	codes := v.Codes[:rows]
-	if translate(c.ids, codes, c.known) {
-		return c.ids, nil
-	}
-	c.rows, c.entries = c.rows[:0], c.entries[:0]
-	for row, code := range codes {
-		if c.known[code] == unseenCode {
-			c.known[code] = pendingCode
-			c.rows, c.entries = append(c.rows, int32(row)), append(c.entries, int32(code))
-		}
-	}
-	if len(c.rows) == 0 {
-		return c.ids, nil
-	}
-	if c.key == nil {
-		c.key = x.schema.NewBatch().Vectors
-	}
-	c.key[0].Gather(v.Dictionary.Entries, c.entries)
-	ids, fresh = x.lookUpHashes(c.key, x.hasher.Hash(c.key, len(c.entries)), insert)
-	for i, code := range c.entries {
-		c.known[code] = ids[i]
-	}
-	for i, entry := range fresh {
-		fresh[i] = c.rows[entry]
-	}
-	translate(c.ids, codes, c.known)
-	return c.ids, fresh
-}
-
-// translate sets ids[i] to known[codes[i]], and reports whether none of them is negative.
-func translate(ids []int32, codes []uint16, known []int32) bool {
-	var all int32
-	ids = ids[:len(codes)]
-	for i, code := range codes {
-		id := known[code]
-		ids[i] = id
-		all |= id
-	}
-	return all >= 0
 }

@@ -116,6 +116,13 @@ func TestDictionaryCodesGiveTheSameIDs(t *testing.T) {
 	key[0].WrapCodes(dictionary("a", "unused"), []uint16{1, 0})
 	expect(t, x.find(key, 2), []int32{absent, 1})
 	expect(t, x.find(key, 2), []int32{absent, 1})
+
+	x, key = newIndex(a, schemaFor[row[string, string]]()), schemaFor[row[string, string]]().NewBatch().Vectors
+	x.reserve(100)
+	key[0].WrapCodes(dictionary("a", "b"), []uint16{0, 1, 0, 1, 0})
+	key[1].WrapCodes(dictionary("a", "b", "a"), []uint16{1, 0, 2, 2, 0})
+	ids, fresh = x.add(key, 5)
+	expect(t, slices.Concat(ids, fresh), []int32{0, 1, 2, 1, 2, 0, 1, 2})
 }
 
 func TestSortFollowsTheNaturalOrder(t *testing.T) {
@@ -130,6 +137,9 @@ func TestSortFollowsTheNaturalOrder(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(2, 0))
 	texts := []string{"", "\x00", "abcdefg", "abcdefg\x00", "abcdefgh", "abcdefghijklmn", "abcdefghijklmno", "\xff"}
+	for _, tail := range texts {
+		texts = append(texts, strings.Repeat("long ", 9)+tail, "b"+tail+strings.Repeat("-", 30))
+	}
 	floats := []float64{math.Inf(-1), -1.5, 0, math.Copysign(0, -1), 1e-300, math.Inf(1), math.NaN()}
 	var rows []record
 	for i := range 4000 {

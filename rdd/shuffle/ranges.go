@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/gospark/gospark/rdd/column"
 )
@@ -151,6 +152,17 @@ func (bounds *Bounds) Route(leaves []int) Route {
 		comparer Comparer
 	)
 	copy(padded, bounds.prefixes)
+	// tieEnds has, for each bound, the first later one with another prefix.
+	tieEnds := make([]int, len(padded))
+	for i := len(bounds.prefixes) - 1; i >= 0; i-- {
+		if tieEnds[i] = i + 1; padded[i] == padded[i+1] {
+			tieEnds[i] = max(i+1, tieEnds[i+1])
+		}
+	}
+	lesser := -1
+	if bounds.descending {
+		lesser = 1
+	}
 	return func(b *column.Batch, partitions []int32) error {
 		for i, leaf := range leaves {
 			key[i] = b.Vectors[leaf]
@@ -161,16 +173,22 @@ func (bounds *Bounds) Route(leaves []int) Route {
 		if whole {
 			return nil
 		}
+		before := func(bound, row int) bool { return order.compare(&comparer, bounds.keys.Vectors, bound, key, row) < 0 }
+		if len(key) == 1 && key[0].Type.Kind == column.String {
+			limits, texts := column.Values[string](bounds.keys.Vectors[0]), column.Values[string](key[0])
+			before = func(bound, row int) bool { return strings.Compare(limits[bound], texts[row]) == lesser }
+		}
 		for row, prefix := range prefixes {
-			low, high := int(partitions[row]), len(bounds.prefixes)
-			for low < high && padded[low] == prefix {
-				if middle := (low + high) / 2; padded[middle] == prefix && order.compare(&comparer, bounds.keys.Vectors, middle, key, row) < 0 {
-					low = middle + 1
-				} else {
-					high = middle
+			if low := int(partitions[row]); padded[low] == prefix {
+				for high := tieEnds[low]; low < high; {
+					if middle := (low + high) / 2; before(middle, row) {
+						low = middle + 1
+					} else {
+						high = middle
+					}
 				}
+				partitions[row] = int32(low)
 			}
-			partitions[row] = int32(low)
 		}
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/bits"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gospark/gospark/memory"
@@ -35,6 +36,7 @@ type sorter struct {
 	comparer  Comparer
 	addresses []memory.Address
 	prefixes  []uint64
+	warmth    uint32 // keeps the compiler from dropping the reads of warm
 }
 
 type entry struct {
@@ -144,13 +146,35 @@ func (s *sorter) breakTies(entries []entry, leaf, depth int) {
 	if len(s.key) == 0 || leaf == len(s.key)-1 && isWord(s.schema[s.key[leaf].Leaf].Kind) {
 		return
 	}
-	for start, end := 0, 0; start < len(entries); start = end {
+	for start, end, warmed := 0, 0, 0; start < len(entries); start = end {
 		for end = start + 1; end < len(entries) && entries[end].prefix == entries[start].prefix; {
 			end++
 		}
 		if end-start > 1 {
+			if end > warmed && end-start < warmEntries {
+				warmed = min(len(entries), start+warmEntries)
+				s.warm(entries[start:warmed])
+			}
 			s.sortTied(entries[start:end], leaf, depth)
 		}
+	}
+}
+
+const warmEntries = 64
+
+// warm reads the records of entries that tie. Their cache misses then overlap, as they would not in short runs.
+func (s *sorter) warm(entries []entry) {
+	var tied [warmEntries]memory.Address
+	n, previous := 0, uint64(1)
+	for i, e := range entries[1:] {
+		differs := e.prefix ^ entries[i].prefix
+		differs = (differs | -differs) >> 63
+		tied[n] = entries[i].address
+		n += int(1 - differs&previous)
+		previous = differs
+	}
+	for _, address := range tied[:n] {
+		s.warmth += *uint32At(s.records.at(address), 0)
 	}
 }
 
@@ -177,7 +201,38 @@ func (s *sorter) sortTied(entries []entry, leaf, depth int) {
 			s.breakTies(entries, leaf, depth)
 			return
 		}
+		if l = s.key[leaf]; s.schema[l.Leaf].Kind == column.String && byte(entries[0].prefix^l.flip()) > prefixBytes {
+			shared, equal := s.sharedText(entries, &s.records.fields[l.Leaf], depth)
+			if depth += shared - prefixBytes; equal {
+				entries[0].prefix = l.flip() // as that of a string's end
+			}
+		}
 	}
+}
+
+// sharedText returns how many bytes from depth on the entries' strings all share, and whether they have no others.
+func (s *sorter) sharedText(entries []entry, f *field, depth int) (n int, equal bool) {
+	r := s.records
+	shared, equal := r.text(r.at(entries[0].address), f)[depth:], true
+	for _, e := range entries[1:] {
+		text := r.text(r.at(e.address), f)[depth:]
+		if equal = equal && len(text) == len(shared); !strings.HasPrefix(text, shared) {
+			shared, equal = shared[:commonPrefix(shared, text)], false
+		}
+		if !equal && len(shared) < 2*prefixBytes {
+			return prefixBytes, false
+		}
+	}
+	return len(shared), equal
+}
+
+func commonPrefix(a, b string) (n int) {
+	limit := min(len(a), len(b))
+	for ; n+8 <= limit && a[n:n+8] == b[n:n+8]; n += 8 {
+	}
+	for ; n < limit && a[n] == b[n]; n++ {
+	}
+	return n
 }
 
 // loadPrefixes sets the entries' prefixes from their records, and reports whether they differ.
@@ -185,11 +240,16 @@ func (s *sorter) loadPrefixes(entries []entry, l SortLeaf, depth int) bool {
 	r, flip := s.records, l.flip()
 	f := &r.fields[l.Leaf]
 	var differ uint64
+	if f.Kind == column.String {
+		for i := range entries {
+			entries[i].prefix = stringPrefix(r.text(r.at(entries[i].address), f)[depth:]) ^ flip
+			differ |= entries[i].prefix ^ entries[0].prefix
+		}
+		return differ != 0
+	}
 	for i := range entries {
 		var prefix uint64
 		switch record := r.at(entries[i].address); {
-		case f.Kind == column.String:
-			prefix = stringPrefix(r.text(record, f)[depth:])
 		case isWord(f.Kind):
 			prefix = wordAt(f.Kind, r.value(record, f))
 		case f.Kind == column.Time && depth == 0:

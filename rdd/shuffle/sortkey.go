@@ -2,8 +2,10 @@ package shuffle
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"time"
+	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
 )
@@ -38,15 +40,18 @@ func (l SortLeaf) flip() uint64 {
 // from the prefix's start, up to 8, which tells zeros from padding and whether more follow.
 const prefixBytes = 7
 
+// stringPrefix reads past the end of a short string and masks, rather than branch on its length.
+//
+//go:nocheckptr
+//go:norace
 func stringPrefix(s string) uint64 {
-	switch {
-	case len(s) > prefixBytes:
-		return binary.BigEndian.Uint64(bytesOf(s))&^0xff | (prefixBytes + 1)
-	case loadable(s):
-		return bits.ReverseBytes64(loadCell(s).lo) | uint64(len(s))
-	default:
-		return bits.ReverseBytes64(copyCell(s).lo) | uint64(len(s))
+	if !readable(s) {
+		var b [8]byte
+		n := copy(b[:], s)
+		return binary.BigEndian.Uint64(b[:])&^0xff | uint64(n)
 	}
+	n := uint64(min(len(s), prefixBytes+1))
+	return bits.ReverseBytes64(*(*uint64)(unsafe.Pointer(unsafe.StringData(s))))&^(math.MaxUint64>>(8*n)|0xff) | n
 }
 
 // prefixes sets out to a word for each row, which never contradicts the key's order.

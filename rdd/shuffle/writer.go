@@ -38,7 +38,7 @@ const (
 	// bypassPartitions is the most partitions that get an encoder each. More go through the shuffle sorter.
 	bypassPartitions = 200
 	// bypassBytes is what those encoders hold together, if their chunks' size allows.
-	bypassBytes                  = 4 << 20
+	bypassBytes                  = 2 << 20
 	minChunkBytes, maxChunkBytes = 32 << 10, 256 << 10
 )
 
