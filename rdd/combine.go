@@ -11,6 +11,9 @@ import (
 // Union returns the records of d and then those of the others. Datasets that share a
 // partitioner are merged partition by partition, and keep it.
 func (d *Dataset) Union(others ...*Dataset) (*Dataset, error) {
+	if len(others) == 0 {
+		return d, nil
+	}
 	parents := append([]*Dataset{d}, others...)
 	union := &Dataset{Operation: "Union", Type: d.Type}
 	aligned := d.Partitioner != nil && !slices.ContainsFunc(others, func(other *Dataset) bool {
