@@ -47,7 +47,7 @@ func (c *converter) fill(lines []string, spans []Span) {
 	c.values.Resize(len(lines))
 	switch kind := c.t.Kind; {
 	case c.hooks || c.t.IsDuration():
-		c.allUnusual(len(lines))
+		c.allUnusual(spans)
 	case kind == column.String:
 		c.strings(lines, spans)
 	case kind == column.Int64:
@@ -59,7 +59,7 @@ func (c *converter) fill(lines []string, spans []Span) {
 	case kind == column.Bool:
 		c.booleans(lines, spans)
 	default:
-		c.allUnusual(len(lines))
+		c.allUnusual(spans)
 	}
 	if len(c.unusual) > 0 {
 		c.decodeUnusual(lines, spans)
@@ -73,9 +73,19 @@ func (c *converter) fill(lines []string, spans []Span) {
 	}
 }
 
-func (c *converter) allUnusual(rows int) {
-	for row := range int32(rows) {
-		c.unusual = append(c.unusual, row)
+func (c *converter) allUnusual(spans []Span) {
+	reflect.SliceAt(c.t.Go, c.values.Data(), len(spans)).Clear()
+	for row, span := range spans {
+		c.setAside(row, span)
+	}
+}
+
+// setAside leaves a row, which holds a zero, to the decoder, unless it has no value.
+func (c *converter) setAside(row int, span Span) {
+	if span.Kind() == Absent {
+		c.absent = append(c.absent, int32(row))
+	} else {
+		c.unusual = append(c.unusual, int32(row))
 	}
 }
 
@@ -91,7 +101,7 @@ func (c *converter) strings(lines []string, spans []Span) {
 	if !c.needed {
 		for row, span := range spans {
 			if span.Kind()-Text > Escaped-Text || span.Len() < shortest {
-				c.unusual = append(c.unusual, int32(row))
+				c.setAside(row, span)
 			}
 		}
 		return
@@ -102,7 +112,8 @@ func (c *converter) strings(lines []string, spans []Span) {
 		if span.Kind() == Text && span.Len() >= shortest {
 			out[row] = span.In(lines[row])
 		} else {
-			c.unusual = append(c.unusual, int32(row))
+			out[row] = ""
+			c.setAside(row, span)
 		}
 	}
 }
@@ -120,7 +131,8 @@ func (c *converter) integers(lines []string, spans []Span) {
 			out[row], ok = spanInt(lines[row], span)
 		}
 		if !ok {
-			c.unusual = append(c.unusual, int32(row))
+			out[row] = 0
+			c.setAside(row, span)
 		}
 	}
 }
@@ -187,7 +199,8 @@ func (c *converter) floats(lines []string, spans []Span) {
 			out[row], ok = spanFloat(lines[row], span, mark)
 		}
 		if !ok {
-			c.unusual = append(c.unusual, int32(row))
+			out[row] = 0
+			c.setAside(row, span)
 		}
 	}
 }
@@ -207,7 +220,8 @@ func (c *converter) times(lines []string, spans []Span) {
 			ok = clock.Valid(span.In(lines[row]))
 		}
 		if !ok {
-			c.unusual = append(c.unusual, int32(row))
+			out[row] = time.Time{}
+			c.setAside(row, span)
 		}
 	}
 }
@@ -218,24 +232,16 @@ func (c *converter) booleans(lines []string, spans []Span) {
 		text := span.In(lines[row])
 		out[row] = len(text) == len("true")
 		if span.Kind() != Boolean && (span.Kind() != Text || text != "true" && text != "false") {
-			c.unusual = append(c.unusual, int32(row))
+			out[row] = false
+			c.setAside(row, span)
 		}
 	}
 }
 
 func (c *converter) decodeUnusual(lines []string, spans []Span) {
 	c.checking = !c.needed
-	everyRow := len(c.unusual) == len(lines)
-	if everyRow {
-		reflect.SliceAt(c.t.Go, c.values.Data(), len(lines)).Clear()
-	}
 	for _, row := range c.unusual {
-		dst := c.values.At(int(row))
-		if !everyRow {
-			c.zero(dst)
-		}
-		if spans[row].Kind() == Absent || c.dropped[row] {
-			c.absent = append(c.absent, row)
+		if c.dropped[row] {
 			continue
 		}
 		if c.several {
@@ -243,7 +249,7 @@ func (c *converter) decodeUnusual(lines []string, spans []Span) {
 		}
 		v, err := c.valueAt(lines[row], spans[row]), errAbsent
 		if !c.pointer || !c.missing(v) {
-			err = c.decode(v, dst)
+			err = c.decode(v, c.values.At(int(row)))
 		}
 		switch {
 		case err == nil:
@@ -252,18 +258,6 @@ func (c *converter) decodeUnusual(lines []string, spans []Span) {
 		default:
 			c.Reject(int(row), c.explain(v, err))
 		}
-	}
-}
-
-// zero clears a value of one of the types that have a loop of their own.
-func (c *converter) zero(dst unsafe.Pointer) {
-	switch c.t.Kind {
-	case column.String:
-		*(*string)(dst) = ""
-	case column.Time:
-		*(*time.Time)(dst) = time.Time{}
-	default:
-		storeInteger(dst, c.t.Size, 0)
 	}
 }
 

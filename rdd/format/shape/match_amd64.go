@@ -8,6 +8,8 @@ import (
 )
 
 // Package field's constants, as the assembly needs them.
+//
+//nolint:unused // the linter does not read assembly
 const (
 	textSpan     = uint64(field.Text) << field.KindShift
 	escapedSpan  = uint64(field.Escaped) << field.KindShift

@@ -68,10 +68,10 @@ func (p *Parser) Parse(s string) (time.Time, error) {
 			nanos, width = fraction(rest[1:])
 			rest = rest[1+width:]
 		}
-		switch {
-		case rest == "Z":
+		switch rest {
+		case "Z":
 			return time.Unix(wall, int64(nanos)).UTC(), nil
-		case rest == "":
+		case "":
 			return p.zones.atHome(wall, nanos), nil
 		}
 		if offset, ok := usualOffset(rest); ok {
