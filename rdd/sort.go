@@ -27,7 +27,12 @@ func (d *Dataset) sortBy(operation string, key function.Func, descending bool) (
 	if err != nil {
 		return nil, err
 	}
-	sorted := r.dataset.sorted(operation, d.Type, leafRange(0, len(resultType(key).Leaves)), descending, &rangePartitioner{})
+	// A key that is part of the record need not be carried beside it.
+	rows, leaves := d, key.Info().Copies
+	if leaves == nil {
+		rows, leaves = r.dataset, leafRange(0, len(resultType(key).Leaves))
+	}
+	sorted := rows.sorted(operation, d.Type, leaves, descending, &rangePartitioner{})
 	sorted.sorts = r
 	return sorted, nil
 }

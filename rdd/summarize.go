@@ -24,9 +24,14 @@ func (d *Dataset) Summarize(f function.Func) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
+	sharePercentiles(summaries, split, f.Info().Twins)
 	var all []shuffle.Accumulator
-	for _, s := range summaries {
-		all = append(all, s.accumulators...)
+	for i := range summaries {
+		s := &summaries[i]
+		if s.qs != nil {
+			s.accumulators = []shuffle.Accumulator{shuffle.Quantiles(s.leaf, s.qs)}
+		}
+		s.first, all = len(all), append(all, s.accumulators...)
 	}
 	summary := folding{operation: "Summarize"}.builtIn(all...)
 	summary.rows = func(t *Task) shuffle.Input {
@@ -43,9 +48,8 @@ func (d *Dataset) Summarize(f function.Func) (*Dataset, error) {
 		out, scratch := column.Batch{}, make([]summaryVectors, len(summaries))
 		return func(b *column.Batch) error {
 			out = column.Batch{Rows: b.Rows, Vectors: append(out.Vectors[:0], b.Vectors[:split]...)}
-			results := b.Vectors[split:]
 			for leaf, s := range summaries {
-				out.Vectors, results = append(out.Vectors, s.result(results, &scratch[leaf])), results[len(s.accumulators):]
+				out.Vectors = append(out.Vectors, s.result(b.Vectors[split+summaries[s.source].first:], &scratch[leaf]))
 			}
 			return emit(&out)
 		}
@@ -59,6 +63,29 @@ type summary struct {
 	leaf, number *column.Type
 	method       summaryMethod
 	accumulators []shuffle.Accumulator
+	// first is the position of its accumulators among all, and source the summary whose accumulators give its result.
+	first, source int
+	// qs are the quantiles that it finds, and its own result is at index among those of its source.
+	qs    []float64
+	index int
+}
+
+// sharePercentiles lets the percentiles of one value, such as p50 and p99 of a latency, keep its samples once.
+func sharePercentiles(summaries []summary, keyLeaves int, twins []int) {
+	owners := map[int]int{}
+	for i := range summaries {
+		s := &summaries[i]
+		if s.source = i; s.method != percentile || twins == nil {
+			continue
+		}
+		owner, ok := owners[twins[keyLeaves+i]]
+		if !ok || summaries[owner].leaf.Go != s.leaf.Go {
+			owners[twins[keyLeaves+i]] = i
+			continue
+		}
+		s.source, s.index = owner, len(summaries[owner].qs)
+		summaries[owner].qs, s.qs = append(summaries[owner].qs, s.qs...), nil
+	}
 }
 
 type summaryMethod uint8
@@ -140,7 +167,7 @@ func newSummary(t *column.Type, tag string) (summary, error) {
 		if err != nil {
 			return s, err
 		}
-		s.method, s.accumulators = percentile, []shuffle.Accumulator{shuffle.Quantiles(t, []float64{q})}
+		s.method, s.qs = percentile, []float64{q}
 	}
 	if !s.number.Kind.Numeric() {
 		return s, fmt.Errorf("cannot take the %s of %s; tag it `agg:\"first\"`, last, min or max", tag, t.Name)
@@ -164,6 +191,9 @@ func parsePercentile(tag string) (float64, error) {
 
 // appendInputs adds the vectors that the summary's accumulators read, given its leaf.
 func (s summary) appendInputs(out []*column.Vector, v *column.Vector, buffers *summaryVectors) []*column.Vector {
+	if len(s.accumulators) == 0 {
+		return out
+	}
 	if s.method == reduced || s.method == percentile {
 		return append(out, v)
 	}
@@ -202,7 +232,7 @@ func (s summary) result(in []*column.Vector, buffers *summaryVectors) *column.Ve
 		p := buffers.values.At(row)
 		switch {
 		case s.method == percentile && len(*(*[]byte)(in[0].At(row))) > 0:
-			column.Move(s.number, p, *(*unsafe.Pointer)(in[0].At(row)), 1)
+			column.Move(s.number, p, unsafe.Add(*(*unsafe.Pointer)(in[0].At(row)), s.index*int(s.number.Size)), 1)
 		case s.method == percentile || *(*int)(in[1].At(row)) == 0:
 			p = nil
 		case s.method == averaged:

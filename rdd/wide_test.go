@@ -348,6 +348,38 @@ func TestSummarize(t *testing.T) {
 	expectRecords(r, inKeyOrder(recordsOf[keyed[int, summary]](r, summarized)), want)
 }
 
+func TestLeavesThatAFunctionRepeatsAreKeptOnce(t *testing.T) {
+	r := newWideRig(t, 64*memory.MiB)
+	pairs := randomPairs(6, 3000, 1000)
+	d := datasetOf(r, pairs, 3)
+	type spread struct {
+		Low  int `agg:"p0"`
+		Sum  int
+		High int `agg:"p100"`
+	}
+	summary := native.Func(func(k string, v int) (string, spread) { return k, spread{v, v, v} })
+	summary.Info().Twins = []int{0, 1, 1, 1}
+	expectRecords(r, inKeyOrder(recordsOf[keyed[string, spread]](r, r.ok(d.Summarize(summary)))),
+		perKey(pairs, func(v []int) spread { return spread{slices.Min(v), total(v), slices.Max(v)} }))
+
+	swapped := native.Func(func(k string, v int) both[int, string] { return both[int, string]{v, k} })
+	swapped.Info().Copies = []int{1, 0}
+	slices.SortStableFunc(pairs, func(a, b keyed[string, int]) int { return cmp.Or(a.Value-b.Value, cmp.Compare(a.Key, b.Key)) })
+	expectRecords(r, recordsOf[keyed[string, int]](r, r.ok(d.SortBy(swapped))), pairs)
+}
+
+func TestSortOfStringsThatMostlyStartAlike(t *testing.T) {
+	r := newWideRig(t, 64*memory.MiB)
+	pairs := []keyed[string, int]{{"", 0}, {"2", 0}, {"2024-03-04 ", 0}, {"2024-03-05", 0}, {"\xff", 0}}
+	for _, p := range randomPairs(7, 3000, 1000) {
+		pairs = append(pairs, keyed[string, int]{"2024-03-04 " + p.Key, p.Value})
+	}
+	d := datasetOf(r, pairs, 9)
+	expectRecords(r, recordsOf[keyed[string, int]](r, r.ok(d.SortByKey())), inKeyOrder(pairs))
+	slices.SortStableFunc(pairs, func(a, b keyed[string, int]) int { return cmp.Compare(b.Key, a.Key) })
+	expectRecords(r, recordsOf[keyed[string, int]](r, r.ok(d.SortByKeyDesc())), pairs)
+}
+
 func TestStatsByKeyAndQuantiles(t *testing.T) {
 	r := newWideRig(t, 64*memory.MiB)
 	d := datasetOf(r, []keyed[int, int]{{0, 2}, {0, 4}, {0, 4}, {0, 4}, {0, 5}, {0, 5}, {0, 7}, {0, 9}}, 3)

@@ -3,9 +3,7 @@ package shuffle
 import (
 	"errors"
 	"math"
-	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/gospark/gospark/rdd/column"
 )
@@ -102,16 +100,6 @@ func trending(key []*column.Vector) bool {
 	return max(balance, -balance) > trendRows/2 || equal == trendRows
 }
 
-// Bounds holds the last key of each range but the last. Many tasks may use it at once.
-type Bounds struct {
-	descending bool
-	keys       *column.Buffer
-	prefixes   []uint64
-}
-
-// SharedByReference marks the bounds as read-only.
-func (*Bounds) SharedByReference() {}
-
 // Bounds chooses the bounds from every partition's sample, which it reads twice.
 func (r Ranges) Bounds(env Env, samples Input) (*Bounds, error) {
 	weights := func(b *column.Batch) []float64 { return column.Values[float64](b.Vectors[len(r.Key)]) }
@@ -136,73 +124,5 @@ func (r Ranges) Bounds(env Env, samples Input) (*Bounds, error) {
 		}
 		return nil
 	})
-	bounds := &Bounds{descending: r.Descending, keys: keys, prefixes: make([]uint64, keys.Rows)}
-	key.prefixes(bounds.prefixes, keys.Vectors)
-	return bounds, err
-}
-
-// Route returns, for one task, the route of rows whose key is the given leaves.
-func (bounds *Bounds) Route(leaves []int) Route {
-	var (
-		order    = SortRange(0, len(leaves), bounds.descending)
-		key      = make([]*column.Vector, len(leaves))
-		whole    = len(leaves) == 1 && isWord(bounds.keys.Vectors[0].Type.Kind)
-		padded   = slices.Repeat([]uint64{math.MaxUint64}, ceilPowerOfTwo(len(bounds.prefixes)+1))
-		prefixes []uint64
-		comparer Comparer
-	)
-	copy(padded, bounds.prefixes)
-	// tieEnds has, for each bound, the first later one with another prefix.
-	tieEnds := make([]int, len(padded))
-	for i := len(bounds.prefixes) - 1; i >= 0; i-- {
-		if tieEnds[i] = i + 1; padded[i] == padded[i+1] {
-			tieEnds[i] = max(i+1, tieEnds[i+1])
-		}
-	}
-	lesser := -1
-	if bounds.descending {
-		lesser = 1
-	}
-	return func(b *column.Batch, partitions []int32) error {
-		for i, leaf := range leaves {
-			key[i] = b.Vectors[leaf]
-		}
-		prefixes = resized(prefixes, b.Rows)
-		order.prefixes(prefixes, key)
-		countBelow(partitions, prefixes, padded)
-		if whole {
-			return nil
-		}
-		before := func(bound, row int) bool { return order.compare(&comparer, bounds.keys.Vectors, bound, key, row) < 0 }
-		if len(key) == 1 && key[0].Type.Kind == column.String {
-			limits, texts := column.Values[string](bounds.keys.Vectors[0]), column.Values[string](key[0])
-			before = func(bound, row int) bool { return strings.Compare(limits[bound], texts[row]) == lesser }
-		}
-		for row, prefix := range prefixes {
-			if low := int(partitions[row]); padded[low] == prefix {
-				for high := tieEnds[low]; low < high; {
-					if middle := (low + high) / 2; before(middle, row) {
-						low = middle + 1
-					} else {
-						high = middle
-					}
-				}
-				partitions[row] = int32(low)
-			}
-		}
-		return nil
-	}
-}
-
-// countBelow counts the bounds that are below each prefix. It takes each step of
-// the binary search for all the rows at once, with no branch.
-func countBelow(counts []int32, prefixes, bounds []uint64) {
-	counts = counts[:len(prefixes)]
-	clear(counts)
-	for step := int32(len(bounds) / 2); step > 0; step /= 2 {
-		for i, prefix := range prefixes {
-			_, below := bits.Sub64(bounds[counts[i]+step-1], prefix, 0)
-			counts[i] += step & -int32(below)
-		}
-	}
+	return newBounds(key, &keys.Batch), err
 }
