@@ -1,0 +1,108 @@
+package interp
+
+import (
+	"fmt"
+	"go/types"
+	"reflect"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gospark/gospark/interp/check"
+	"github.com/gospark/gospark/interp/eval"
+	"github.com/gospark/gospark/interp/kernel"
+	"github.com/gospark/gospark/rdd"
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
+)
+
+// bind gives the interpreter the body of one call of the API.
+func (s *Session) bind(at eval.Site) (eval.APIFunc, error) {
+	body := operationFor(at.Receiver, at.Name)
+	if body == nil {
+		return nil, fmt.Errorf("%s is declared, and has no implementation", at.Name)
+	}
+	return func(in eval.Invocation) ([]reflect.Value, error) {
+		c := &call{site: &at, session: s, ctx: in.Context, env: in.Env}
+		if err := c.take(in.Args); err != nil {
+			return nil, err
+		}
+		result, err := body(c)
+		if err != nil || len(at.Results) == 0 {
+			return nil, err
+		}
+		return []reflect.Value{result}, nil
+	}, nil
+}
+
+// compile freezes a function that is given to a dataset, and compiles it.
+func (s *Session) compile(f reflect.Value) (function.Func, error) {
+	signature := s.machine.Universe.Source(f.Type()).Underlying().(*types.Signature)
+	frozen, err := s.machine.Freeze(f)
+	if err != nil {
+		return nil, err
+	}
+	return s.compiler.Compile(kernel.Function{
+		Func: frozen.Func, Signature: signature, MutatesArguments: frozen.MutatesArguments, SideEffects: frozen.SideEffects, Prints: frozen.SideEffects,
+		Global: func(global *ssa.Global) unsafe.Pointer {
+			if p, ok := frozen.Globals[global]; ok {
+				return p
+			}
+			return s.machine.LibraryVariable(global).UnsafePointer()
+		},
+		Interpreted: func(env *function.Env) reflect.Value {
+			return reflect.MakeFunc(frozen.Func.Type(), func(args []reflect.Value) (results []reflect.Value) {
+				if err := s.machine.Within(frozen, env, func() { results = frozen.Func.Call(args) }); err != nil {
+					panic(err)
+				}
+				return results
+			})
+		},
+	}), nil
+}
+
+func (c *call) name() string { return c.site.Name }
+
+// where returns the call as a lineage shows it.
+func (c *call) where() rdd.Site {
+	return rdd.Site{Entry: c.site.Call.Position.Entry, Text: c.site.Call.Text}
+}
+
+// Types are described at each call, since a later entry may have given them methods.
+
+// result describes what the call returns.
+func (c *call) result() *column.Type { return c.session.machine.Universe.Describe(c.site.Results[0]) }
+
+// record describes the records of the receiver.
+func (c *call) record() *column.Type { return c.session.recordOf(c.site.Params[0]) }
+
+// resultRecord describes the records of the dataset, or the slice of datasets, that the call returns.
+func (c *call) resultRecord() *column.Type {
+	if !check.IsHandle(c.site.Results[0]) {
+		return c.record()
+	}
+	return c.session.recordOf(c.site.Results[0])
+}
+
+func (s *Session) recordOf(dataset types.Type) *column.Type {
+	arguments, describe := types.Unalias(dataset).(*types.Named).TypeArgs(), s.machine.Universe.Describe
+	if arguments.Len() == 1 {
+		return describe(arguments.At(0))
+	}
+	return column.PairOf(describe(arguments.At(0)), describe(arguments.At(1)))
+}
+
+// all returns the iterator of All. Each range over it is a job.
+func all(c *call) (reflect.Value, error) {
+	return reflect.MakeFunc(c.result().Go, func(args []reflect.Value) []reflect.Value {
+		yield := args[0]
+		a := c.action()
+		a.Context = c.session.machine.Context()
+		if err := c.dataset().All(a, func(record reflect.Value) bool {
+			return yield.Call([]reflect.Value{reflect.NewAt(yield.Type().In(0), record.Addr().UnsafePointer()).Elem()})[0].Bool()
+		}); err != nil {
+			eval.Fail(err)
+		}
+		return nil
+	}), nil
+}

@@ -1,0 +1,186 @@
+package interp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/gospark/gospark/interp/eval"
+	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/rdd"
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
+)
+
+// handle is what an RDD or a PairRDD refers to. A Context refers to nothing.
+type handle struct{ dataset *rdd.Dataset }
+
+func (*handle) SharedByReference() {}
+
+// call is one call of the API.
+type call struct {
+	site    *eval.Site
+	session *Session
+	ctx     context.Context
+	// env is set when the call is made from inside a dataset's function.
+	env  *function.Env
+	self column.Shared
+	args []reflect.Value
+	// functions holds the arguments that are functions, in order, frozen and compiled.
+	functions []function.Func
+}
+
+// operation carries out a call. Its result need only have the layout of the declared one.
+type operation func(*call) (reflect.Value, error)
+
+// operationFor returns the body of one of the API's functions or methods, or nil if there is none.
+func operationFor(receiver, name string) operation {
+	switch receiver {
+	case "RDD", "PairRDD":
+		if define := transformation(name); define != nil {
+			return defining(func(c *call) (*rdd.Dataset, error) { return define(c, c.dataset()) })
+		}
+		return action(name)
+	case "Context":
+		if define := origin(name); define != nil {
+			return defining(define)
+		}
+	}
+	return sessionOperation(receiver + "." + name)
+}
+
+// defining makes an operation of a function that defines a dataset.
+func defining(define func(*call) (*rdd.Dataset, error)) operation {
+	return func(c *call) (reflect.Value, error) {
+		err := checkRecord(c.resultRecord())
+		var d *rdd.Dataset
+		if err == nil {
+			d, err = define(c)
+		}
+		if err != nil {
+			return reflect.Value{}, fmt.Errorf("%s: %w", c.name(), err)
+		}
+		return reflect.ValueOf(c.publish(d)), nil
+	}
+}
+
+// publish labels a dataset with the call that defined it, unless an earlier call did, and returns its handle.
+func (c *call) publish(d *rdd.Dataset) value.Handle {
+	if d.Site == (rdd.Site{}) {
+		d.Type = c.resultRecord()
+		d.Label(c.name(), c.where())
+	}
+	c.session.mu.Lock()
+	defer c.session.mu.Unlock()
+	c.session.newest = d
+	return value.Handle{Ref: &handle{d}}
+}
+
+// checkRecord refuses records that cannot outlive the task that made them.
+func checkRecord(record *column.Type) error {
+	seen := map[*column.Type]bool{}
+	var unfit func(*column.Type) bool
+	unfit = func(t *column.Type) bool {
+		if t == nil || seen[t] {
+			return false
+		}
+		seen[t] = true
+		if kind := t.Go.Kind(); kind == reflect.Func || kind == reflect.Chan || t.Go == reflect.TypeFor[value.Handle]() {
+			return true
+		}
+		for _, f := range t.Fields {
+			// What the library keeps in its own fields is its own business.
+			if isLibrary := t.Go.PkgPath() != "" && t.Go.PkgPath() != "main" && t.Go.PkgPath() != "gospark"; !isLibrary && unfit(f.Type) {
+				return true
+			}
+		}
+		return unfit(t.Elem) || unfit(t.Key)
+	}
+	if unfit(record) {
+		return fmt.Errorf("records of type %s hold a function, a channel or a dataset, and a dataset holds only data", record.Name)
+	}
+	return nil
+}
+
+var errUnset = errors.New("the value is unset: it was declared, and never assigned")
+
+// take checks the receiver and the arguments, and freezes the functions among them.
+func (c *call) take(args []reflect.Value) error {
+	if c.site.Receiver != "" {
+		c.self, args = refOf(args[0]), args[1:]
+		if c.self == nil && c.site.Receiver != "Context" {
+			return fmt.Errorf("the %s: %w", c.site.Receiver, errUnset)
+		}
+	}
+	c.args = args
+	if c.name() == "Parallelize" || c.name() == "Broadcast" {
+		return nil
+	}
+	for _, arg := range args {
+		values := []reflect.Value{arg}
+		if arg.Kind() == reflect.Slice && (arg.Type().Elem().Kind() == reflect.Func || isHandle(arg.Type().Elem())) {
+			values = values[:0]
+			for _, variadic := range arg.Seq2() {
+				values = append(values, variadic)
+			}
+		}
+		for _, v := range values {
+			if isHandle(v.Type()) && refOf(v) == nil {
+				return fmt.Errorf("an argument: %w", errUnset)
+			}
+			if v.Kind() == reflect.Func {
+				f, err := c.session.compile(v)
+				if err != nil {
+					return err
+				}
+				c.functions = append(c.functions, f)
+			}
+		}
+	}
+	return nil
+}
+
+func isHandle(t reflect.Type) bool { return t == reflect.TypeFor[value.Handle]() }
+
+func refOf(v reflect.Value) column.Shared { return as[value.Handle](v).Ref }
+
+// as returns v as a T, which has its layout.
+func as[T any](v reflect.Value) T { return *(*T)(value.Addressable(v).Addr().UnsafePointer()) }
+
+func (c *call) dataset() *rdd.Dataset { return c.self.(*handle).dataset }
+
+func (c *call) action() rdd.Action {
+	return rdd.Action{Context: c.ctx, Name: c.name(), Site: c.where()}
+}
+
+func (c *call) f() function.Func { return c.functions[0] }
+
+func (c *call) int(i int) int { return int(c.args[i].Int()) }
+
+func (c *call) string(i int) string { return c.args[i].String() }
+
+func (c *call) strings(i int) []string { return append([]string(nil), as[[]string](c.args[i])...) }
+
+func (c *call) floats(i int) []float64 { return append([]float64(nil), as[[]float64](c.args[i])...) }
+
+func (c *call) other(i int) *rdd.Dataset { return refOf(c.args[i]).(*handle).dataset }
+
+// copied returns a deep copy of an argument, so that later changes to it do not reach a dataset.
+func (c *call) copied(i int) reflect.Value {
+	return (&column.Copier{KeepStrings: true}).Copy(c.args[i])
+}
+
+// optional returns a variadic argument that may be given once, as a positive number, or else 0.
+func (c *call) optional(i int, what string) (int, error) {
+	switch given := as[[]int](c.args[i]); {
+	case len(given) == 0:
+		return 0, nil
+	case len(given) > 1:
+		return 0, fmt.Errorf("give one number of %s, not %d numbers", what, len(given))
+	case given[0] < 1:
+		return 0, fmt.Errorf("the number of %s must be at least 1, not %d", what, given[0])
+	default:
+		return given[0], nil
+	}
+}
