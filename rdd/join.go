@@ -41,6 +41,13 @@ func (s joinSide) output() *column.Type {
 	return s.d.valueType()
 }
 
+// holdsCollections reports whether the side's values are slow to copy, and so better streamed than held.
+func (s joinSide) holdsCollections() bool {
+	return slices.ContainsFunc(s.d.valueType().Leaves, func(leaf column.Leaf) bool {
+		return leaf.Type.Kind == column.Slice || leaf.Type.Kind == column.Map
+	})
+}
+
 // plan describes the side, and returns the leaves to read of its pairs, given those needed of its output.
 func (s joinSide) plan(need column.Mask) (shuffle.JoinSide, column.Mask) {
 	value, side := s.d.valueType(), shuffle.JoinSide{Optional: s.optional}
@@ -71,7 +78,8 @@ func join(operation string, left, right joinSide) (*Dataset, error) {
 		return nil, err
 	}
 	streamed, held := &left, &right
-	swapped := muchSmaller(left.d, right.d)
+	swapped := muchSmaller(left.d, right.d) ||
+		!muchSmaller(right.d, left.d) && right.d.Bytes >= largeSideBytes && right.holdsCollections() && !left.holdsCollections()
 	if swapped {
 		streamed, held = held, streamed
 	}

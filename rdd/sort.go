@@ -29,7 +29,8 @@ func (d *Dataset) sortBy(operation string, key function.Func, descending bool) (
 	}
 	// A key that is part of the record need not be carried beside it.
 	rows, leaves := d, key.Info().Copies
-	if leaves == nil {
+	sameKind := func(leaf int, part column.Leaf) bool { return d.Type.Leaves[leaf].Type.Kind == part.Type.Kind }
+	if leaves == nil || !slices.EqualFunc(leaves, resultType(key).Leaves, sameKind) {
 		rows, leaves = r.dataset, leafRange(0, len(resultType(key).Leaves))
 	}
 	sorted := rows.sorted(operation, d.Type, leaves, descending, &rangePartitioner{})
