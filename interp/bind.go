@@ -4,13 +4,9 @@ import (
 	"fmt"
 	"go/types"
 	"reflect"
-	"unsafe"
-
-	"golang.org/x/tools/go/ssa"
 
 	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/eval"
-	"github.com/gospark/gospark/interp/kernel"
 	"github.com/gospark/gospark/rdd"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
@@ -42,23 +38,7 @@ func (s *Session) compile(f reflect.Value) (function.Func, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.compiler.Compile(kernel.Function{
-		Func: frozen.Func, Signature: signature, MutatesArguments: frozen.MutatesArguments, SideEffects: frozen.SideEffects, Prints: frozen.SideEffects,
-		Global: func(global *ssa.Global) unsafe.Pointer {
-			if p, ok := frozen.Globals[global]; ok {
-				return p
-			}
-			return s.machine.LibraryVariable(global).UnsafePointer()
-		},
-		Interpreted: func(env *function.Env) reflect.Value {
-			return reflect.MakeFunc(frozen.Func.Type(), func(args []reflect.Value) (results []reflect.Value) {
-				if err := s.machine.Within(frozen, env, func() { results = frozen.Func.Call(args) }); err != nil {
-					panic(err)
-				}
-				return results
-			})
-		},
-	}), nil
+	return s.compiler.Compile(frozen, signature), nil
 }
 
 func (c *call) name() string { return c.site.Name }

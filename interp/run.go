@@ -36,7 +36,7 @@ func New(options Options) (_ *Session, err error) {
 		Zone: cmp.Or(options.Zone, time.Local), Now: time.Now(), Strict: options.Strict, Overwrite: options.Overwrite, ScratchDir: scratch,
 	}}
 	if s.machine, err = eval.New(eval.Options{Stdout: options.Stdout, Stderr: options.Stderr, Bind: s.bind}); err == nil {
-		s.compiler = kernel.NewCompiler(s.machine.Universe, options.Interpret)
+		s.compiler = kernel.NewCompiler(s.machine, options.Interpret)
 		err = s.defineNames()
 	}
 	if err != nil {

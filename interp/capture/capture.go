@@ -31,6 +31,8 @@ type Frozen struct {
 	// SideEffects is true if the function may print, use files or channels, or read a
 	// clock or random numbers. Adding to an accumulator does not count.
 	SideEffects bool
+	// Callees lists, in a fixed order, what its func values and the methods of its interfaces might be.
+	Callees []*ssa.Function
 }
 
 // Freezer freezes the functions of one session. It is safe for concurrent use.
@@ -89,6 +91,7 @@ func (z *Freezer) Freeze(f reflect.Value) (*Frozen, error) {
 		return nil, v.refusal
 	}
 	frozen.MutatesArguments, frozen.SideEffects = v.mutatesArguments, v.sideEffects
+	frozen.Callees = append(s.values, s.methods...)
 	return frozen, nil
 }
 

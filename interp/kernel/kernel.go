@@ -14,10 +14,11 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/gospark/gospark/interp/capture"
+	"github.com/gospark/gospark/interp/eval"
 	"github.com/gospark/gospark/interp/kernel/ir"
 	"github.com/gospark/gospark/interp/kernel/lower"
 	"github.com/gospark/gospark/interp/kernel/op"
@@ -34,23 +35,9 @@ const (
 	interpreter   = "yaegi"
 )
 
-// Function is a function frozen with all that it reads.
-type Function struct {
-	Func      reflect.Value
-	Signature *types.Signature
-	// Global returns the address of the frozen copy of a variable, or of the library's own.
-	Global func(*ssa.Global) unsafe.Pointer
-	// Callees lists, in a fixed order, the user's functions and methods that it may reach.
-	Callees []*ssa.Function
-
-	MutatesArguments, SideEffects, Prints bool
-	// Interpreted returns the function as the interpreter runs it for one task.
-	Interpreted func(*function.Env) reflect.Value
-}
-
 // Compiler compiles the functions of one session. It is safe for concurrent use.
 type Compiler struct {
-	universe  *value.Universe
+	machine   *eval.Machine
 	interpret bool
 
 	mu    sync.Mutex
@@ -68,62 +55,64 @@ type unit struct {
 const unitsPerLiteral = 16
 
 // NewCompiler returns a Compiler. If interpret is set, it compiles nothing.
-func NewCompiler(universe *value.Universe, interpret bool) *Compiler {
-	return &Compiler{universe: universe, interpret: interpret, units: map[*ssa.Function][]*unit{}}
+func NewCompiler(machine *eval.Machine, interpret bool) *Compiler {
+	return &Compiler{machine: machine, interpret: interpret, units: map[*ssa.Function][]*unit{}}
 }
 
 // kernel is a function.Func.
 type kernel struct {
 	*code
-	info   function.Info
-	leaves []*column.Type // of the results
-	params func(*function.Env) []any
-	// retains is true if the function may keep what it allocates beyond its batch.
+	machine *eval.Machine
+	frozen  *capture.Frozen
+	info    function.Info
+	leaves  []*column.Type // of the results
+	params  []any
+	// retains is true if the function may keep what it is given or allocates beyond its batch.
 	retains bool
 }
 
-// Compile returns fn compiled if it can be, and else interpreted, with the reason in its Info.
-func (c *Compiler) Compile(fn Function) function.Func {
-	k := &kernel{retains: fn.SideEffects}
-	// A function with side effects may keep its arguments, so it too needs copies of its own.
-	k.info = function.Info{Backend: interpreter, MutatesArguments: fn.MutatesArguments || fn.SideEffects, Prints: fn.Prints}
-	for param := range fn.Signature.Params().Variables() {
-		k.info.Params = append(k.info.Params, c.universe.Describe(param.Type()))
+// Compile returns a function compiled if it can be, and else interpreted, with the reason in its Info.
+func (c *Compiler) Compile(frozen *capture.Frozen, signature *types.Signature) function.Func {
+	k := &kernel{machine: c.machine, frozen: frozen}
+	for param := range signature.Params().Variables() {
+		k.info.Params = append(k.info.Params, c.machine.Universe.Describe(param.Type()))
 	}
-	for result := range fn.Signature.Results().Variables() {
-		t := c.universe.Describe(result.Type())
+	for result := range signature.Results().Variables() {
+		t := c.machine.Universe.Describe(result.Type())
 		k.info.Results = append(k.info.Results, t)
 		for _, leaf := range t.Leaves {
 			k.leaves = append(k.leaves, leaf.Type)
 		}
 	}
-	u, params, err := c.compile(fn)
+	t := frozen.Func.Type()
+	u, params, err := c.compile(frozen, signature)
 	if err != nil {
-		k.code, k.info.Why = interpreted(fn.Func.Type()), c.explain(err)
-		k.params = func(env *function.Env) []any { return []any{native.FuncOf(fn.Interpreted(env))} }
+		k.code, k.params, k.retains = interpreted(t), []any{native.FuncOf(frozen.Func)}, frozen.SideEffects
+		k.info.Backend, k.info.Why = interpreter, c.explain(err)
+		k.info.Prints, k.info.MutatesArguments = k.retains, k.retains || frozen.MutatesArguments
 		return k
 	}
-	k.code, k.info.Backend = u.code, rowBackend
-	k.params = func(*function.Env) []any { return params }
-	k.info.MutatesArguments = k.info.MutatesArguments && u.f.Has(op.Writes)
-	if u.nested && !fn.SideEffects && !k.info.MutatesArguments {
+	k.code, k.params, k.retains = u.code, params, frozen.SideEffects && u.Effects
+	k.info.Prints, k.info.MutatesArguments = k.retains, k.retains || frozen.MutatesArguments && u.f.Has(op.Writes)
+	if k.info.Backend = rowBackend; u.nested && !k.info.MutatesArguments {
 		k.info.Backend = vectorBackend
 	}
-	if t := fn.Func.Type(); t.NumIn() == 2 && t.NumOut() == 1 && t.In(0) == t.Out(0) && t.In(1) == t.Out(0) {
+	k.info.Copies, k.info.Twins = u.copies(), u.twins()
+	if t.NumIn() == 2 && t.NumOut() == 1 && t.In(0) == t.Out(0) && t.In(1) == t.Out(0) {
 		k.info.Reduction = rewrite.Reduction(u.f.Clone(), u.results)
 	}
 	return k
 }
 
-func (c *Compiler) compile(fn Function) (*unit, []any, error) {
+func (c *Compiler) compile(frozen *capture.Frozen, signature *types.Signature) (*unit, []any, error) {
 	if c.interpret {
 		return nil, nil, errors.New("--interpret is set")
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	captured := &lower.Captured{Func: fn.Func, Global: fn.Global, Callees: fn.Callees, Unchanging: !fn.SideEffects}
+	captured := &lower.Captured{Frozen: frozen, LibraryVariable: c.machine.LibraryVariable}
 	var literal *ssa.Function
-	if closure := value.ClosureOf(fn.Func); closure != nil {
+	if closure := value.ClosureOf(frozen.Func); closure != nil {
 		literal = closure.Fn
 	}
 	for _, u := range c.units[literal] {
@@ -131,16 +120,16 @@ func (c *Compiler) compile(fn Function) (*unit, []any, error) {
 			return u, params, nil
 		}
 	}
-	lowered, err := lower.Function(c.universe, captured)
+	lowered, err := lower.Function(c.machine.Universe, captured)
 	if err != nil {
 		return nil, nil, err
 	}
 	f := lowered.Func
 	rewrite.Simplify(f)
-	if slices.ContainsFunc(f.Instrs(), func(in *ir.Instr) bool { return in.Is("closure") }) && givesFunctions(fn.Signature) {
+	if slices.ContainsFunc(f.Instrs(), func(in *ir.Instr) bool { return in.Is("closure") }) && givesFunctions(signature) {
 		return nil, nil, errors.New("it returns a function")
 	}
-	u := &unit{lowered, newCode(f, fn.Func.Type()), f.Order()}
+	u := &unit{lowered, newCode(f, frozen.Func.Type()), f.Order()}
 	kept := c.units[literal]
 	c.units[literal] = append(kept[max(0, len(kept)+1-unitsPerLiteral):], u)
 	params, _ := u.Params(captured)
@@ -159,7 +148,7 @@ func givesFunctions(signature *types.Signature) bool {
 
 func (c *Compiler) explain(err error) string {
 	if unsupported, ok := errors.AsType[*lower.Unsupported](err); ok {
-		if at := c.universe.Checker.Locate(unsupported.Pos); at.IsValid() {
+		if at := c.machine.Checker.Locate(unsupported.Pos); at.IsValid() {
 			return fmt.Sprintf("%v: %v", at, err)
 		}
 	}
@@ -191,12 +180,29 @@ func interpreted(t reflect.Type) *code {
 
 func (k *kernel) Info() *function.Info { return &k.info }
 
+// Same reports whether another function is known to have the same code and to have captured the same values.
+func (k *kernel) Same(other function.Func) bool {
+	o, ok := other.(*kernel)
+	if !ok || k.frozen.SideEffects {
+		return false
+	}
+	equal := func(a, b reflect.Value) bool { return reflect.DeepEqual(a.Interface(), b.Interface()) }
+	for g, p := range k.frozen.Globals {
+		t := k.machine.Universe.Erase(g.Type()).Elem()
+		if q := o.frozen.Globals[g]; q == nil || !equal(reflect.NewAt(t, p), reflect.NewAt(t, q)) {
+			return false
+		}
+	}
+	a, b := value.ClosureOf(k.frozen.Func), value.ClosureOf(o.frozen.Func)
+	return a != nil && b != nil && a.Fn == b.Fn && slices.EqualFunc(a.Bindings, b.Bindings, equal)
+}
+
 func (k *kernel) Reads(use function.Use, need column.Mask) column.Mask {
 	return slices.Clone(k.plan(use, need).reads)
 }
 
 func (k *kernel) Start(env *function.Env, use function.Use, need column.Mask) function.Runner {
-	r := k.newRunner(env, k.plan(use, need), k.params(env))
+	r := k.newRunner(env, k.plan(use, need))
 	if use == function.Expand {
 		r.out = column.NewBatch(k.leaves[0].Elem, need)
 	}

@@ -92,6 +92,36 @@ func (c *code) newPlan(use function.Use, need column.Mask) *plan {
 	return p
 }
 
+// passes reports whether a result is an input, unchanged in its layout too.
+func (c *code) passes(result *ir.Value, cell op.Cell) bool {
+	return result.Origin == ir.Input && sameKind(c.inputs[result.Index], cell)
+}
+
+func sameKind(a, b op.Cell) bool { return a.Type.Kind() == b.Type.Kind() }
+
+// copies is function.Info's Copies.
+func (c *code) copies() (inputs []int) {
+	for k, result := range c.f.Results {
+		if !c.passes(result, c.results[k]) || len(c.f.Blocks) > 1 || len(c.f.Exit.Instrs) > 0 {
+			return nil
+		}
+		inputs = append(inputs, result.Index)
+	}
+	return inputs
+}
+
+// twins is function.Info's Twins.
+func (c *code) twins() (firsts []int) {
+	for k, result := range c.f.Results {
+		first := slices.Index(c.f.Results, result)
+		if !sameKind(c.results[first], c.results[k]) {
+			first = k
+		}
+		firsts = append(firsts, first)
+	}
+	return firsts
+}
+
 // chooseOutputs leaves the function only those needed results that take any work.
 func (p *plan) chooseOutputs(need column.Mask) {
 	results := p.f.Results
@@ -104,7 +134,7 @@ func (p *plan) chooseOutputs(need column.Mask) {
 			out.fixed = p.f.Const(cell.Zero())
 		case results[k].Origin == ir.Constant || results[k].Origin == ir.Param:
 			out.fixed = results[k]
-		case results[k].Origin == ir.Input && p.inputs[results[k].Index].Type.Size() == cell.Type.Size():
+		case p.passes(results[k], cell):
 			out.input = results[k].Index
 			p.reads[out.input] = true
 		default:

@@ -1,12 +1,11 @@
 package kernel
 
 import (
-	"strings"
+	"errors"
 	"unsafe"
 
 	"github.com/gospark/gospark/interp/kernel/op"
 	"github.com/gospark/gospark/interp/kernel/vm"
-	"github.com/gospark/gospark/interp/value"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
 )
@@ -50,23 +49,23 @@ func (r *runner) rowMachine() *rowMachine {
 	return r.rows
 }
 
-// guard turns a panic on the given row into the runner's error. It must be deferred.
-func (r *runner) guard(row *int, err *error) {
-	switch p := recover(); {
-	case p == nil:
-	case r.env.Stop != nil && r.env.Stop.Load():
-		*err = function.ErrStopped
-	default:
-		*err = &function.Panic{Row: *row, Message: strings.Clone(value.PanicMessage(p))}
-	}
+// byRow calls run, which counts the rows that it finishes, and returns the panic of the next.
+func (r *runner) byRow(run func(row *int)) (rows int, err error) {
+	r.task.Reset()
+	r.task.Rows = 1
+	err = r.owner.machine.Within(r.owner.frozen, r.env, func() { run(&rows) })
 	r.commit()
+	if failure, ok := errors.AsType[*function.Panic](err); ok {
+		if failure.Row = rows; r.task.Stopped() {
+			err = function.ErrStopped
+		}
+	}
+	return rows, err
 }
 
 // runRows runs the rows of in one at a time, and returns how many it finished.
-func (r *runner) runRows(in *column.Batch) (row int, err error) {
+func (r *runner) runRows(in *column.Batch) (int, error) {
 	m := r.rowMachine()
-	r.task.Reset()
-	r.task.Rows = 1
 	for k := range m.feeds {
 		m.feeds[k].data = in.Vectors[m.feeds[k].leaf].Data()
 	}
@@ -74,27 +73,25 @@ func (r *runner) runRows(in *column.Batch) (row int, err error) {
 		v.Resize(in.Rows)
 	}
 	r.kept = r.kept[:0]
-	defer r.guard(&row, &err)
-	for ; row < in.Rows; row++ {
-		r.task.Poll()
-		for k := range m.feeds {
-			m.feeds[k].point(row)
+	return r.byRow(func(done *int) {
+		for row := 0; row < in.Rows; row, *done = row+1, row+1 {
+			r.task.Poll()
+			for k := range m.feeds {
+				m.feeds[k].point(row)
+			}
+			if m.RunRow() && r.plan.use == function.Select {
+				r.kept = append(r.kept, int32(row))
+			}
+			for k, v := range r.computed {
+				r.plan.computed[k].Write(v.At(row), m.Results[k].Data)
+			}
 		}
-		if m.RunRow() && r.plan.use == function.Select {
-			r.kept = append(r.kept, int32(row))
-		}
-		for k, v := range r.computed {
-			r.plan.computed[k].Write(v.At(row), m.Results[k].Data)
-		}
-	}
-	return row, nil
+	})
 }
 
 // Fold runs in the row back end, as each row may depend on the one before.
-func (r *runner) Fold(acc *column.Batch, groups []int32, in *column.Batch) (err error) {
+func (r *runner) Fold(acc *column.Batch, groups []int32, in *column.Batch) error {
 	m, leaves := r.rowMachine(), len(r.plan.results)
-	r.task.Reset()
-	r.task.Rows = 1
 	ofAcc := 0
 	for k := range m.feeds {
 		if feed := &m.feeds[k]; feed.leaf < leaves {
@@ -103,24 +100,24 @@ func (r *runner) Fold(acc *column.Batch, groups []int32, in *column.Batch) (err 
 			feed.data = in.Vectors[feed.leaf-leaves].Data()
 		}
 	}
-	row := 0
-	defer r.guard(&row, &err)
-	for ; row < in.Rows; row++ {
-		group := int(groups[row])
-		if group < 0 {
-			continue
+	_, err := r.byRow(func(done *int) {
+		for row, group := range groups[:in.Rows] {
+			if group < 0 {
+				continue
+			}
+			*done = row
+			r.task.Poll()
+			for k := range ofAcc {
+				m.feeds[k].point(int(group))
+			}
+			for k := ofAcc; k < len(m.feeds); k++ {
+				m.feeds[k].point(row)
+			}
+			m.RunRow()
+			r.store(acc, int(group), m.Results)
 		}
-		r.task.Poll()
-		for k := range ofAcc {
-			m.feeds[k].point(group)
-		}
-		for k := ofAcc; k < len(m.feeds); k++ {
-			m.feeds[k].point(row)
-		}
-		m.RunRow()
-		r.store(acc, group, m.Results)
-	}
-	return nil
+	})
+	return err
 }
 
 // store writes a reducer's results over its accumulator. Its arrays may be parts of that very accumulator.

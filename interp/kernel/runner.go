@@ -35,10 +35,10 @@ type runner struct {
 	staged []*column.Vector
 }
 
-func (k *kernel) newRunner(env *function.Env, p *plan, params []any) *runner {
+func (k *kernel) newRunner(env *function.Env, p *plan) *runner {
 	r := &runner{owner: k, plan: p, env: env, encoded: make(column.Mask, len(p.inputs))}
 	r.task = op.NewTask(env.Stop, p.use == function.Fold || k.retains)
-	r.task.Params = params
+	r.task.Params = k.params
 	switch p.use {
 	case function.Map:
 		r.prepareOutputs()

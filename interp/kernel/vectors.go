@@ -57,7 +57,7 @@ func (m *vectorMachine) feed(k int, cell op.Cell, v *column.Vector, rows int) {
 }
 
 // runVector runs all the rows of in together, and reports false if any of them panics.
-func (r *runner) runVector(in *column.Batch) (ok bool) {
+func (r *runner) runVector(in *column.Batch) bool {
 	m := r.vectorMachine(in)
 	r.task.Reset()
 	r.task.Rows = in.Rows
@@ -66,8 +66,10 @@ func (r *runner) runVector(in *column.Batch) (ok bool) {
 			m.feed(k, r.plan.inputs[k], in.Vectors[k], in.Rows)
 		}
 	}
-	defer func() { ok = recover() == nil }()
-	arrived := m.RunVector(in.Rows)
+	var arrived []int32
+	if r.owner.machine.Within(r.owner.frozen, r.env, func() { arrived = m.RunVector(in.Rows) }) != nil {
+		return false
+	}
 	if r.plan.use == function.Select {
 		r.keep(arrived, in.Rows, m.KeepsOrder())
 	}
@@ -155,7 +157,7 @@ func (r *runner) runByEntry(in *column.Batch) bool {
 
 func (e *byEntry) evaluate(r *runner) bool {
 	if e.runner == nil {
-		e.runner = r.owner.newRunner(r.env, r.plan, r.task.Params)
+		e.runner = r.owner.newRunner(r.env, r.plan)
 	}
 	entries := &column.Batch{Rows: e.dictionary.Entries.Len(), Vectors: make([]*column.Vector, len(r.plan.inputs))}
 	entries.Vectors[r.plan.sole] = e.dictionary.Entries

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/ssa"
@@ -89,7 +90,17 @@ func (b *builder) callLibrary(fn *ssa.Function, args cells) cells {
 	if fn.Signature.Recv() != nil && code.Type().In(0).Kind() == reflect.Pointer {
 		flags |= op.Panics
 	}
+	if strings.HasPrefix(name, "fmt.Fprint") && b.isBuffer(args[0]) {
+		flags &^= op.Impure
+	}
+	b.Effects = b.Effects || flags&op.Impure != 0 && pkg != "time" && !strings.HasPrefix(pkg, "math/rand")
 	return b.callCode(name, flags, b.f.Const(native.FuncOf(code)), code.Type(), args)
+}
+
+// isBuffer reports whether an io.Writer is known to write to memory.
+func (b *builder) isBuffer(writer *ir.Value) bool {
+	known, ok := b.boxes[writer]
+	return ok && (known.t.String() == "*strings.Builder" || known.t.String() == "*bytes.Buffer")
 }
 
 // callCode calls a func value of type t as Go would.
@@ -121,6 +132,7 @@ func (b *builder) callValue(v *ir.Value, t reflect.Type, args []cells) cells {
 		results := b.call(callee, args)
 		arrivals, b.block = append(arrivals, arrival{b.block, results}), no
 	}
+	b.Effects = true
 	results := b.callCode("call", op.Opaque, v, t, slices.Concat(args...))
 	return b.join(append(arrivals, arrival{b.block, results}), op.Classes(resultsOf(t)...))
 }
@@ -134,14 +146,9 @@ func (fr *frame) invoke(call *ssa.CallCommon) cells {
 		}
 	}
 	fr.checkNil(x)
-	iface := call.Value.Type().Underlying().(*types.Interface)
 	var arrivals []arrival
-	for _, fn := range fr.callees() {
-		receiver := fn.Signature.Recv()
-		if receiver == nil || fn.Blocks == nil || value.BaseName(fn) != call.Method.Name() || !types.Implements(receiver.Type(), iface) {
-			continue
-		}
-		found, ok := fr.assertConcrete(fr.toAny(call.Value), receiver.Type())
+	for _, fn := range fr.implementations(call) {
+		found, ok := fr.assertConcrete(fr.toAny(call.Value), fn.Signature.Recv().Type())
 		yes, no := fr.branch(ok)
 		fr.block = yes
 		results := fr.call(closure{fn: fn}, append([]cells{found}, args...))
@@ -156,8 +163,30 @@ func (fr *frame) invoke(call *ssa.CallCommon) cells {
 		out = append(out, fr.erase(result.Type()))
 	}
 	method := fr.emit(op.Method(fr.universe.Interface(call.Value.Type()).MethodIndex(call.Method.Name())), x)
+	fr.Effects = true
 	results := fr.callCode("invoke", op.Opaque, method[0], reflect.FuncOf(in, out, false), slices.Concat(method[1:], slices.Concat(args...)))
 	return fr.join(append(arrivals, arrival{fr.block, results}), op.Classes(out...))
+}
+
+// implementations returns the user's methods that a call through an interface may reach.
+func (b *builder) implementations(call *ssa.CallCommon) (methods []*ssa.Function) {
+	for _, fn := range b.callees() {
+		if fn.Signature.Recv() == nil || value.BaseName(fn) != call.Method.Name() {
+			continue
+		}
+		pointer, ok := fn.Signature.Recv().Type().(*types.Pointer)
+		if !ok {
+			continue
+		}
+		for _, t := range []types.Type{pointer.Elem(), pointer} {
+			if types.AssignableTo(t, call.Value.Type()) {
+				if method := b.universe.Method(b.universe.Dynamic(t), call.Method); method != nil && !slices.Contains(methods, method) {
+					methods = append(methods, method)
+				}
+			}
+		}
+	}
+	return methods
 }
 
 // makeClosure returns a func value. Its operation is dead code if every call of it is inlined.

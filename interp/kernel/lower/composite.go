@@ -75,7 +75,7 @@ func (b *builder) load(p *ir.Value, t reflect.Type) (values cells) {
 	}
 	at, frozen := b.frozen[p]
 	for _, c := range op.CellsOf(t) {
-		if frozen && (b.captured.Unchanging || c.Type.Kind() == reflect.Func) {
+		if frozen {
 			values = append(values, b.loadFrozen(at, c))
 		} else {
 			values = append(values, b.emit1(op.Load(c), p))

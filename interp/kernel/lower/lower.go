@@ -9,10 +9,10 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/gospark/gospark/interp/capture"
 	"github.com/gospark/gospark/interp/kernel/ir"
 	"github.com/gospark/gospark/interp/kernel/op"
 	"github.com/gospark/gospark/interp/kernel/vm"
@@ -21,13 +21,9 @@ import (
 
 // Captured is a function with frozen copies of all that it reads.
 type Captured struct {
-	Func reflect.Value
-	// Global returns the address of the copy of one of the user's variables, or of the library's own.
-	Global func(*ssa.Global) unsafe.Pointer
-	// Callees are the user's functions and methods that it may call.
-	Callees []*ssa.Function
-	// Unchanging is true if it cannot change what it captured, even through the library.
-	Unchanging bool
+	*capture.Frozen
+	// LibraryVariable returns a pointer to a variable of the library.
+	LibraryVariable func(*ssa.Global) reflect.Value
 }
 
 // Unsupported says why a function cannot be compiled.
@@ -41,6 +37,8 @@ func (e *Unsupported) Error() string { return e.Reason }
 // Unit is a lowered function. Its inputs are the cells of its parameters.
 type Unit struct {
 	Func *ir.Func
+	// Effects is true if it may call something whose effects have to come in the order of the rows.
+	Effects bool
 
 	universe *value.Universe
 	params   []fetch
@@ -73,7 +71,6 @@ func Function(universe *value.Universe, captured *Captured) (_ *Unit, err error)
 	for param := range t.Ins() {
 		args = append(args, b.inputs(param))
 	}
-	b.requireUnchanging()
 	b.finish(b.callValue(b.root(), t, args))
 	u.Func = b.f
 	return u, nil

@@ -52,11 +52,6 @@ func (b *builder) require(holds func(c *Captured, params []any) bool) {
 	b.param(func(c *Captured, earlier []any) (any, bool) { return true, holds(c, earlier) })
 }
 
-func (b *builder) requireUnchanging() {
-	was := b.captured.Unchanging
-	b.require(func(c *Captured, _ []any) bool { return c.Unchanging == was })
-}
-
 // callees returns the functions that a call through a value may reach.
 func (b *builder) callees() []*ssa.Function {
 	callees := b.captured.Callees
@@ -71,7 +66,12 @@ func (b *builder) root() *ir.Value {
 
 func (b *builder) global(g *ssa.Global) *ir.Value {
 	if b.globals[g] == nil {
-		b.globals[g] = b.param(func(c *Captured, _ []any) (any, bool) { return c.Global(g), true })
+		b.globals[g] = b.param(func(c *Captured, _ []any) (any, bool) {
+			if copied, ok := c.Globals[g]; ok {
+				return copied, true
+			}
+			return c.LibraryVariable(g).UnsafePointer(), true
+		})
 	}
 	return b.globals[g]
 }

@@ -30,9 +30,6 @@ type Task struct {
 	yes, no []int32
 }
 
-// Stopped is what an operation panics with when its job has been cancelled.
-type Stopped struct{}
-
 // NewTask returns a Task that obeys stop, which may be nil. If keep is set, what
 // rows allocate may outlive their batch, so it comes from Go's heap.
 func NewTask(stop *atomic.Bool, keep bool) *Task {
@@ -52,10 +49,13 @@ func Shared[T any](t *Task, key any) *T {
 	return state
 }
 
-// Poll panics with Stopped if the job has been cancelled.
+// Stopped reports whether the job has been cancelled.
+func (t *Task) Stopped() bool { return t.stop.Load() }
+
+// Poll panics if the job has been cancelled.
 func (t *Task) Poll() {
-	if t.stop.Load() {
-		panic(Stopped{})
+	if t.Stopped() {
+		panic(function.ErrStopped)
 	}
 }
 

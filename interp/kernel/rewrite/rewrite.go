@@ -3,6 +3,7 @@
 package rewrite
 
 import (
+	"go/token"
 	"reflect"
 	"slices"
 
@@ -33,7 +34,11 @@ func Specialise(f *ir.Func) {
 	pickFields(f)
 	f.Clean()
 	specialiseCalls(f)
-	f.Clean()
+	if f.Clean(); f.Order() {
+		hoistInvariants(f)
+		shortcutLoops(f)
+		f.Clean()
+	}
 }
 
 // Finish makes the last changes, which would hide things from the other rules.
@@ -115,6 +120,11 @@ func simplifyValues(f *ir.Func, in *ir.Instr, uses [][]ir.Use) bool {
 	case "/", "/u", "%", "%u":
 		if n, ok := in.Args[1].Int(); ok && n != 0 && in.Op.Is(op.Panics) {
 			in.Op = in.Op.With(0)
+			return true
+		}
+	case "math.Pow":
+		if in.Args[1].Const == 2.0 {
+			in.Op, in.Args[1] = op.Arithmetic(token.MUL, op.Float.Type()), in.Args[0]
 			return true
 		}
 	case "not":
