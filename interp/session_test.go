@@ -15,14 +15,16 @@ import (
 
 type testSession struct {
 	*Session
-	t   *testing.T
+	t   testing.TB
 	out *strings.Builder
 }
 
-func newTestSession(t *testing.T, options Options) testSession {
+func newTestSession(t testing.TB, options Options) testSession {
 	t.Helper()
 	out := &strings.Builder{}
-	options.Memory = memory.NewConfig(memory.GiB, 2)
+	if options.Memory.Budget == 0 {
+		options.Memory = memory.NewConfig(memory.GiB, 2)
+	}
 	options.Memory.LocalDir, options.Stdout, options.Stderr = t.TempDir(), out, out
 	if options.Zone == nil {
 		options.Zone = time.UTC
