@@ -43,6 +43,15 @@ func Among(candidates []Candidate, typed string, start int) Completion {
 	return Completion{Start: start}
 }
 
+// Word is Among for plain words.
+func Word[W ~string](words []W, typed string, start int) Completion {
+	candidates := make([]Candidate, len(words))
+	for i, word := range words {
+		candidates[i] = Candidate{Text: string(word), Label: string(word)}
+	}
+	return Among(candidates, typed, start)
+}
+
 func fold(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
 
 // Paths completes a file's path, of which typed is written from start on.

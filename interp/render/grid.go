@@ -46,8 +46,8 @@ const (
 	cellFrame = 3 // "│ " before a cell and " " after it
 )
 
-// bodyRows is how many rows of a result the screen has room for.
-func (s Screen) bodyRows() int { return max(s.Height-frameRows, 10) }
+// BodyRows is how many rows of a result the screen has room for.
+func (s Screen) BodyRows() int { return max(s.Height-frameRows, 10) }
 
 // Table draws a grid in a box. On a screen, it is fitted and says what it left out; elsewhere nothing is cut.
 func (s Screen) Table(ctx context.Context, w io.Writer, g Grid) error {
@@ -67,7 +67,7 @@ func (s Screen) Table(ctx context.Context, w io.Writer, g Grid) error {
 func (s Screen) fittedTable(out *bufio.Writer, g Grid) error {
 	shown := g.Rows
 	if s.Height > 0 && !g.AllRows {
-		shown = min(shown, s.bodyRows())
+		shown = min(shown, s.BodyRows())
 	}
 	all := make([]fitted, len(g.Columns))
 	for c, header := range headerWidths(g.Columns) {
@@ -102,7 +102,7 @@ func (s Screen) fittedTable(out *bufio.Writer, g Grid) error {
 	if g.Rows == 0 {
 		notes = append(notes, "0 rows")
 	} else if shown < g.Rows {
-		notes = append(notes, fmt.Sprintf("%s of %s rows; %s more left out", Number(shown), Number(g.Rows), Number(g.Rows-shown)))
+		notes = append(notes, leftOut(shown, g.Rows))
 	}
 	if len(hidden) > 0 {
 		notes = append(notes, Count(len(hidden), "more column")+": "+strings.Join(hidden, ", "))
@@ -111,6 +111,10 @@ func (s Screen) fittedTable(out *bufio.Writer, g Grid) error {
 		fmt.Fprintln(out, s.Paint(Dim, Excerpt("  "+note, s.Width)))
 	}
 	return nil
+}
+
+func leftOut(shown, rows int) string {
+	return fmt.Sprintf("%s of %s rows; %s more left out", Number(shown), Number(rows), Number(rows-shown))
 }
 
 func headerWidths(columns []Column) []int {

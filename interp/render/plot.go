@@ -3,7 +3,6 @@ package render
 import (
 	"context"
 	"fmt"
-	"io"
 	"math"
 	"reflect"
 	"slices"
@@ -17,8 +16,9 @@ import (
 )
 
 // Plot draws a slice of pairs whose values are numbers: as a chart over time
-// if the keys are times, and otherwise as bars. Formats for programs get the pairs themselves.
-func (o Output) Plot(ctx context.Context, t *column.Type, v reflect.Value) error {
+// if the keys are times, and otherwise as bars. A limit above 0 says how
+// many bars, in place of the screen. Formats for programs get the pairs themselves.
+func (o Output) Plot(ctx context.Context, t *column.Type, v reflect.Value, limit int) error {
 	r := rowsOf(locate(t, v))
 	if o.Format != Table || r.n == 0 {
 		return o.Print(ctx, t, v)
@@ -37,13 +37,17 @@ func (o Output) Plot(ctx context.Context, t *column.Type, v reflect.Value) error
 	}
 	if len(points) > 1 {
 		slices.SortStableFunc(points, func(a, b point) int { return a.at.Compare(b.at) })
-		_, err := io.WriteString(o.Writer, o.Screen.timeChart(points))
-		return err
+		return o.Write(o.Screen.timeChart(points))
 	}
 
 	var printer table.Printer
 	keyColumns := table.Columns(key.Type)
-	items := make([]labelled, r.n)
+	if limit <= 0 && o.Screen.Height > 0 {
+		limit = o.Screen.BodyRows() + 4 // bars have no frame
+	} else if limit <= 0 {
+		limit = r.n
+	}
+	items := make([]labelled, min(r.n, limit))
 	for i := range items {
 		cells := make([]string, len(keyColumns))
 		for c := range keyColumns {
@@ -54,8 +58,11 @@ func (o Output) Plot(ctx context.Context, t *column.Type, v reflect.Value) error
 			items[i].figure = string(printer.AppendText(nil, value.Type, unsafe.Add(r.at(i), value.Offset)))
 		}
 	}
-	_, err := io.WriteString(o.Writer, o.Screen.bars(items))
-	return err
+	text := o.Screen.bars(items)
+	if len(items) < r.n {
+		text += o.Screen.Paint(Dim, o.Screen.clip("  "+leftOut(len(items), r.n))) + "\n"
+	}
+	return o.Write(text)
 }
 
 // bucket has the layout of the Bucket that Histogram returns.

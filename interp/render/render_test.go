@@ -24,7 +24,7 @@ type pair[K, V any] struct {
 func printed(t *testing.T, screen Screen, format Format, v any) string {
 	t.Helper()
 	var out strings.Builder
-	if err := (Output{&out, screen, format}).Print(t.Context(), column.TypeOf(reflect.TypeOf(v)), reflect.ValueOf(v)); err != nil {
+	if err := (Output{Writer: &out, Screen: screen, Format: format}).Print(t.Context(), column.TypeOf(reflect.TypeOf(v)), reflect.ValueOf(v)); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -33,7 +33,7 @@ func printed(t *testing.T, screen Screen, format Format, v any) string {
 func plotted(t *testing.T, screen Screen, v any) string {
 	t.Helper()
 	var out strings.Builder
-	if err := (Output{&out, screen, Table}).Plot(t.Context(), column.TypeOf(reflect.TypeOf(v)), reflect.ValueOf(v)); err != nil {
+	if err := (Output{Writer: &out, Screen: screen, Format: Table}).Plot(t.Context(), column.TypeOf(reflect.TypeOf(v)), reflect.ValueOf(v), 0); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -217,7 +217,7 @@ func TestPrintingStopsWhenInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, format := range Formats() {
-		if err := PrintRows(ctx, Output{io.Discard, Screen{}, format}, make([]int, 10)); !errors.Is(err, context.Canceled) {
+		if err := Print(ctx, Output{Writer: io.Discard, Format: format}, make([]int, 10)); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: %v", format, err)
 		}
 	}
@@ -240,7 +240,7 @@ func BenchmarkPrintMillionRows(b *testing.B) {
 	for _, format := range Formats() {
 		b.Run(string(format), func(b *testing.B) {
 			for b.Loop() {
-				if err := PrintRows(b.Context(), Output{io.Discard, Screen{}, format}, rows); err != nil {
+				if err := Print(b.Context(), Output{Writer: io.Discard, Format: format}, rows); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -251,7 +251,7 @@ func BenchmarkPrintMillionRows(b *testing.B) {
 func BenchmarkPrintSmallTable(b *testing.B) {
 	rows := make([]pair[string, int], 10)
 	for b.Loop() {
-		if err := PrintRows(b.Context(), Output{io.Discard, Screen{}, Table}, rows); err != nil {
+		if err := Print(b.Context(), Output{Writer: io.Discard, Format: Table}, rows); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -111,3 +111,12 @@ func (s Screen) Code(source string) string {
 	}
 	return out.String() + source[done:]
 }
+
+// CodeLine puts source on one line, which fits the screen after used cells.
+func (s Screen) CodeLine(source string, used int) string {
+	line := Escape(oneLine(source))
+	if s.Width > 0 {
+		line = Clip(line, s.Width-used)
+	}
+	return s.Code(line)
+}

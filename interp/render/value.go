@@ -41,6 +41,16 @@ type Output struct {
 	Writer io.Writer
 	Screen Screen
 	Format Format
+	// AllRows keeps a screen's height from cutting a table.
+	AllRows bool
+	// MaxRows, if not 0, makes it an error to print more rows.
+	MaxRows int
+}
+
+// Write prints text that is ready for the screen.
+func (o Output) Write(text string) error {
+	_, err := io.WriteString(o.Writer, text)
+	return err
 }
 
 // shape is how a value divides into rows.
@@ -170,6 +180,8 @@ func (o Output) Print(ctx context.Context, t *column.Type, v reflect.Value) erro
 	}
 	r := rowsOf(t, p)
 	switch {
+	case o.MaxRows > 0 && r.n > o.MaxRows:
+		return fmt.Errorf("%s are too many to print", Count(r.n, "row"))
 	case o.Format == JSON:
 		return o.encode(ctx, table.JSON, r)
 	case o.Format == CSV:
@@ -185,27 +197,28 @@ func (o Output) Print(ctx context.Context, t *column.Type, v reflect.Value) erro
 	case o.Format == Markdown:
 		return markdownTable(ctx, o.Writer, r.grid())
 	case r.shape == sequence && r.n > 0 && isBucket(r.t):
-		_, err := io.WriteString(o.Writer, o.Screen.bars(bucketBars(r)))
-		return err
+		return o.Write(o.Screen.bars(bucketBars(r)))
 	case r.shape == record:
 		return o.Screen.Table(ctx, o.Writer, o.Screen.upright(r.grid()))
 	}
-	return o.Screen.Table(ctx, o.Writer, r.grid())
+	g := r.grid()
+	g.AllRows = o.AllRows
+	return o.Screen.Table(ctx, o.Writer, g)
 }
 
-// PrintRows is Print for a compiled slice of structs.
-func PrintRows[T any](ctx context.Context, o Output, records []T) error {
-	return o.Print(ctx, column.TypeFor[[]T](), reflect.ValueOf(records))
+// Print is Output.Print for a value of a compiled type.
+func Print[T any](ctx context.Context, o Output, value T) error {
+	return o.Print(ctx, column.TypeFor[T](), reflect.ValueOf(value))
 }
 
 // text prints a lone value. A screen gets no more than it can hold.
 func (o Output) text(text string) error {
 	note := ""
 	if s := o.Screen; s.Height > 0 {
-		limit, lines := min(len(text), s.Width*s.bodyRows()), 0
+		limit, lines := min(len(text), s.Width*s.BodyRows()), 0
 		for i := range limit {
 			if text[i] == '\n' {
-				if lines++; lines == s.bodyRows() && i+1 < len(text) {
+				if lines++; lines == s.BodyRows() && i+1 < len(text) {
 					limit = i
 					break
 				}
@@ -217,8 +230,7 @@ func (o Output) text(text string) error {
 			text = kept + "…"
 		}
 	}
-	_, err := io.WriteString(o.Writer, strings.TrimSuffix(EscapeLines(text), "\n")+"\n"+note)
-	return err
+	return o.Write(strings.TrimSuffix(EscapeLines(text), "\n") + "\n" + note)
 }
 
 // upright turns a table of one row on its side if it is too wide for the screen.

@@ -26,11 +26,14 @@ type Start struct {
 
 // Record is an entry that succeeded, with what decides whether to run it again.
 type Record struct {
-	Source  string   `json:"source"`
-	Defines []string `json:"defines,omitempty"`
-	Result  int      `json:"result,omitempty"`  // N, if its value was bound to resN
-	Changes bool     `json:"changes,omitempty"` // it may change what earlier entries defined
-	Writes  []string `json:"writes,omitempty"`  // the calls by which it can write outside the process
+	Source  string        `json:"source"`
+	Entry   int           `json:"entry,omitempty"`
+	Took    time.Duration `json:"took,omitempty"`
+	Defines []string      `json:"defines,omitempty"`
+	Result  int           `json:"result,omitempty"`  // the N of the next resN, as the entry began
+	Results int           `json:"results,omitempty"` // how many such numbers it used
+	Changes bool          `json:"changes,omitempty"` // it defines a name, or may change what earlier entries defined
+	Writes  bool          `json:"writes,omitempty"`  // it can write outside the process
 }
 
 // Journal is one session's record: a line of JSON for its Start, then one for

@@ -35,6 +35,7 @@ type Terminal struct {
 	row, column int        // column == width means that the next character wraps
 	width       int
 	bracketed   bool
+	escapes     int
 	unknown     []string
 }
 
@@ -86,6 +87,13 @@ func (term *Terminal) Bracketed() bool {
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	return term.bracketed
+}
+
+// Escapes counts the escape sequences received.
+func (term *Terminal) Escapes() int {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	return term.escapes
 }
 
 // Screen returns all rows, without trailing space, and with ‸ before the cursor's cell.
@@ -195,6 +203,7 @@ func (term *Terminal) put(character string) {
 }
 
 func (term *Terminal) control(parameters string, final byte) {
+	term.escapes++
 	n, _ := strconv.Atoi(strings.TrimPrefix(parameters, "["))
 	switch sequence := parameters + string(final); {
 	case parameters[0] != '[':

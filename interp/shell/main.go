@@ -1,0 +1,228 @@
+// Package shell is gospark-shell as its users meet it: the command line, the
+// prompt, scripts, colon commands, transcripts and resuming.
+//
+// Standard output carries results and what the user's code prints. Everything
+// that the shell says for itself goes to standard error.
+package shell
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gospark/gospark/interp/render"
+	"github.com/gospark/gospark/interp/shell/state"
+	"github.com/gospark/gospark/memory"
+)
+
+// Process is what the shell has of the world. A stream that is an *os.File may be a terminal.
+type Process struct {
+	Arguments []string            // without the program's name
+	Getenv    func(string) string // nil finds nothing
+	Stdin     io.Reader           // nil is empty
+
+	Stdout, Stderr io.Writer
+	// Exclusive lets the shell act for the whole process: handle signals,
+	// hold Go's heap to the budget, and change directory when it resumes.
+	Exclusive bool
+}
+
+// Exit statuses.
+const (
+	statusFailed      = 1
+	statusUsage       = 2
+	statusSignalBase  = 128
+	statusInterrupted = statusSignalBase + int(syscall.SIGINT)
+)
+
+// exitError ends the shell with a status, and needs no message.
+type exitError int
+
+func (e exitError) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+func endsShell(err error) bool { return errors.As(err, new(exitError)) || errors.Is(err, errQuit) }
+
+var (
+	errQuit        = errors.New("quit")
+	errInterrupted = errors.New("interrupted")
+	// errReported stands for a failure that the user has been told of.
+	errReported = errors.New("an entry failed")
+)
+
+//go:embed usage.txt
+var usage string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") && !strings.HasPrefix(info.Main.Version, "v0.0.0-") {
+		return strings.TrimPrefix(info.Main.Version, "v")
+	}
+	return "0.1.0"
+}
+
+// Main runs the shell to its end, and returns its exit status.
+func Main(p Process) int {
+	if p.Stdin == nil {
+		p.Stdin = strings.NewReader("")
+	}
+	if p.Getenv == nil {
+		p.Getenv = func(string) string { return "" }
+	}
+	settings, err := parseArguments(p.Arguments)
+	switch {
+	case err != nil:
+		fmt.Fprintf(p.Stderr, "gospark-shell: %s\nTry gospark-shell --help.\n", render.Escape(err.Error()))
+		return statusUsage
+	case settings.help:
+		fmt.Fprint(p.Stdout, usage)
+		return 0
+	case settings.version:
+		fmt.Fprintln(p.Stdout, "gospark-shell", version())
+		return 0
+	}
+
+	ctx, stop := context.WithCancelCause(context.Background())
+	defer stop(nil)
+	sh := newShell(p, settings, func(err error) {
+		if errors.Is(err, syscall.EPIPE) {
+			stop(exitError(0)) // the reader has what it wanted, as after "| head"
+		}
+		stop(fmt.Errorf("cannot write the output: %w", err))
+	})
+	if p.Exclusive {
+		defer sh.handleSignals(stop)()
+	}
+	defer sh.close()
+	err = sh.start(ctx)
+	sh.console.flush()
+	err = cmp.Or(context.Cause(ctx), err)
+	_ = sh.report(err)
+
+	var exit exitError
+	switch {
+	case err == nil, errors.Is(err, errQuit) && (sh.prompter != nil || !sh.failed):
+		return 0
+	case errors.As(err, &exit):
+		return int(exit)
+	case errors.Is(err, errInterrupted):
+		return statusInterrupted
+	}
+	return statusFailed
+}
+
+// start does what the command line asks.
+func (sh *shell) start(ctx context.Context) error {
+	var journal []state.Record
+	if sh.settings.resume {
+		var err error
+		if journal, err = sh.findLastSession(); err != nil {
+			return err
+		}
+	}
+	if sh.process.Exclusive {
+		memory.LimitProcess(sh.settings.memory.Budget)
+	}
+	if len(sh.settings.check) > 0 {
+		return sh.interruptibly(ctx, sh.checkAll)
+	}
+
+	terminal := terminalOf(sh.process.Stdin)
+	readsEntries := len(sh.settings.scripts) == 0 || sh.settings.stay
+	if terminal != nil && readsEntries {
+		sh.openState()
+		if err := sh.openPrompt(terminal); err != nil {
+			return err
+		}
+	}
+	if err := sh.restart(); err != nil {
+		return err
+	}
+	if sh.prompter != nil {
+		sh.greet()
+	}
+	err := sh.interruptibly(ctx, func(ctx context.Context) error {
+		if len(journal) > 0 {
+			if err := sh.resume(ctx, journal); err != nil {
+				return err
+			}
+		}
+		err := sh.runScripts(ctx)
+		if readsEntries && sh.prompter == nil && (err == nil || sh.settings.keepGoing && errors.Is(err, errReported)) {
+			return cmp.Or(sh.runStream(ctx, sh.process.Stdin), err)
+		}
+		return err
+	})
+	if sh.prompter == nil || endsShell(err) {
+		return err
+	}
+	_ = sh.report(err) // the prompt opens regardless
+	return sh.interact(ctx)
+}
+
+func (sh *shell) checkAll(ctx context.Context) (failure error) {
+	for _, path := range sh.settings.check {
+		if err := sh.check(ctx, path); ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			failure = sh.report(err)
+		}
+	}
+	return failure
+}
+
+// interruptibly gives work a context that Ctrl-C cancels.
+func (sh *shell) interruptibly(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	sh.interrupt.Store(&cancel)
+	defer sh.interrupt.Store(nil)
+	defer cancel(nil)
+	return work(ctx)
+}
+
+// patience is how long code that cannot be stopped may ignore signals before the next one ends the process.
+const patience = 2 * time.Second
+
+// handleSignals turns signals into cancellations, so that scratch files are removed and the terminal restored.
+func (sh *shell) handleSignals(stop context.CancelCauseFunc) (release func()) {
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if s != syscall.SIGHUP || !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	// With this, a write to a closed pipe is an error, and does not kill the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() {
+		var interrupted *context.CancelCauseFunc
+		var since time.Time
+		for s := range signals {
+			status := statusSignalBase + int(s.(syscall.Signal))
+			switch cancel := sh.interrupt.Load(); {
+			case s != syscall.SIGINT:
+				stop(exitError(status))
+				time.AfterFunc(patience, func() { os.Exit(status) })
+			case cancel == nil && !sh.interactive.Load():
+				stop(errInterrupted)
+			case cancel == nil:
+			case cancel != interrupted:
+				interrupted, since = cancel, time.Now()
+				(*cancel)(errInterrupted)
+			case time.Since(since) > patience:
+				fmt.Fprintln(sh.process.Stderr, "\ngospark-shell: the entry does not stop; leaving")
+				os.Exit(status)
+			}
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+	}
+}

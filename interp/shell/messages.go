@@ -1,0 +1,146 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/gospark/gospark/interp/check"
+	"github.com/gospark/gospark/interp/complete"
+	"github.com/gospark/gospark/interp/render"
+	"github.com/gospark/gospark/interp/shell/report"
+)
+
+const errorLabel = "error: "
+
+func (sh *shell) messageScreen() render.Screen { return sh.console.screen(sh.console.err) }
+
+// remark says something that --quiet may drop.
+func (sh *shell) remark(lines ...string) {
+	if sh.settings.quiet || sh.restoring {
+		return
+	}
+	screen := sh.messageScreen()
+	for _, line := range lines {
+		sh.console.say(screen.Paint(render.Dim, render.Escape(line)) + "\n")
+	}
+}
+
+func (sh *shell) warn(message string) { sh.sayLabelled("warning: ", message) }
+
+// sayLabelled writes a paragraph under a result.
+func (sh *shell) sayLabelled(label, message string) {
+	screen := sh.messageScreen()
+	lines := render.Wrap(strings.Split(label+render.Escape(message), " "), " ", max(screen.Width-5, 0))
+	sh.console.say("  " + screen.Paint(render.Yellow, strings.Join(lines, "\n    ")) + "\n")
+}
+
+// sayStatus reports on the jobs since it was last called. A failed entry gets its error in place of the figures.
+func (sh *shell) sayStatus(succeeded bool) {
+	sh.mu.Lock()
+	status := sh.status
+	sh.status = report.Status{}
+	sh.mu.Unlock()
+	if sh.restoring {
+		return
+	}
+	if succeeded {
+		for _, line := range render.Wrap(status.Figures(), " · ", max(sh.messageScreen().Width-3, 0)) {
+			sh.remark("  " + line)
+		}
+	}
+	for _, warning := range status.Warnings() {
+		sh.warn(warning)
+	}
+	for _, advice := range status.Advice() {
+		sh.sayLabelled("note: ", advice)
+	}
+}
+
+// report tells the user of a failure, unless that has been done, and returns what is left to know of it.
+func (sh *shell) report(err error) error {
+	screen := sh.messageScreen()
+	switch {
+	case err == nil, errors.Is(err, errReported), endsShell(err), sh.restoring:
+		return err
+	case errors.Is(err, errInterrupted):
+		if sh.console.err.terminal != nil {
+			sh.console.say("\r") // over the ^C that the terminal echoed
+		}
+		sh.console.say(screen.Paint(render.Yellow, "interrupted") + "\n")
+		return errReported
+	}
+	sh.failed = true
+	message, excerpt := err.Error(), ""
+	var mistake *check.Error
+	var pathError *fs.PathError
+	if errors.As(err, &mistake) && mistake.Position.Column > 0 && mistake.Position.Text != "" {
+		excerpt = pointAt(screen, mistake.Position)
+	} else if errors.As(err, &pathError) {
+		message = strings.Replace(message, pathError.Error(), pathError.Path+": "+pathError.Err.Error(), 1)
+	}
+	if limit := 4000; len(message) > limit {
+		message = strings.ToValidUTF8(message[:limit], "") + "…"
+	}
+	sh.sayError(screen.Paint(render.BoldRed, errorLabel) + render.EscapeLines(strings.TrimRight(message, "\n")) + "\n" + excerpt)
+	return errReported
+}
+
+// pointAt shows a line of source, or as much of it as fits, with a caret under a column.
+func pointAt(screen render.Screen, p check.Position) string {
+	const indent = "    "
+	room := 160
+	if screen.Width > 0 {
+		room = max(screen.Width-len(indent)-1, 4)
+	}
+	split := min(p.Column-1, len(p.Text))
+	shown := func(text string) string { return render.Escape(strings.ReplaceAll(text, "\t", " ")) }
+	before, after := strings.TrimLeft(shown(p.Text[:split]), " "), shown(p.Text[split:])
+	if keep := max(room*2/3, room-render.Width(after)); render.Width(before) > keep {
+		runes := []rune(before)
+		for runes = runes[max(len(runes)-keep, 0):]; render.Width(string(runes)) >= keep; {
+			runes = runes[1:]
+		}
+		before, screen.Color = "…"+string(runes), false // the cut may be inside a string
+	}
+	return indent + screen.Code(render.Clip(before+after, room)) + "\n" +
+		indent + strings.Repeat(" ", render.Width(before)) + screen.Paint(render.BoldRed, "^") + "\n"
+}
+
+// locate makes sure that a script's error names the script's line.
+func locate(err error, source check.Source) error {
+	var mistake *check.Error
+	if source.File == "" || errors.As(err, &mistake) && mistake.Position.File != "" {
+		return err
+	}
+	return fmt.Errorf("%s:%d: %w", source.File, source.Line, err)
+}
+
+// withSuggestion adds to an error about an unknown name what may have been meant.
+func (sh *shell) withSuggestion(err error, source check.Source) error {
+	var mistake *check.Error
+	if !errors.As(err, &mistake) || !strings.Contains(mistake.Message, "undefined") && !strings.Contains(mistake.Message, "not exported") {
+		return err
+	}
+	lines := strings.SplitAfter(source.Text, "\n")
+	line := mistake.Position.Line - source.Line
+	if line < 0 || line >= len(lines) || mistake.Position.Column > len(lines[line]) {
+		return err
+	}
+	offset := len(strings.Join(lines[:line], "")) + mistake.Position.Column - 1
+	// go/types starts with the whole chain, which the excerpt shows anyway, and may have its own guess.
+	message := mistake.Message
+	if _, reason, found := strings.Cut(message, " undefined (type "); found {
+		reason, _, _ = strings.Cut(strings.TrimSuffix(reason, ")"), ", but does have ")
+		message = reason
+	}
+	message, _, _ = strings.Cut(message, " (but have ")
+	switch meant := complete.Meant(sh.session.Checker(), source.Text, offset); {
+	case message == "undefined: lines":
+		message += `; name a file on the command line, or read one with lines := sc.TextFile("app.log")`
+	case meant != "":
+		message += "; did you mean " + meant + "?"
+	}
+	return &check.Error{Position: mistake.Position, Message: message}
+}
