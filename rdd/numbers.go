@@ -253,13 +253,19 @@ func (d *Dataset) CountApproxDistinct(call Action) (int, error) {
 	return run(d, call, func(a *action) (int, error) {
 		partials, err := a.collect(a.step(d, sketchType, func(t *Task, _ column.Mask, emit column.Emit) error {
 			var hasher shuffle.Hasher
-			sketch := hyperloglog.New14()
+			var sketch *hyperloglog.Sketch
 			if err := t.Read(d, t.Partition, column.All(d.Type), func(b *column.Batch) error {
+				// The sparse form is small and nearly exact for a few records, but slow to add to.
+				if sketch == nil && b.Rows < column.BatchRows/4 {
+					sketch = hyperloglog.New14()
+				} else if sketch == nil {
+					sketch = hyperloglog.NewNoSparse()
+				}
 				for _, hash := range hasher.Hash(b.Vectors, b.Rows) {
 					sketch.InsertHash(hash)
 				}
 				return nil
-			}); err != nil {
+			}); err != nil || sketch == nil {
 				return err
 			}
 			encoded, err := sketch.MarshalBinary()
