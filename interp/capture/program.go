@@ -119,10 +119,18 @@ func (p *program) addFunction(fn *ssa.Function) {
 	}
 }
 
+func (p *program) addValue(fn *ssa.Function) {
+	type asValue struct{ *ssa.Function }
+	if p.first(asValue{fn}) {
+		p.values = append(p.values, fn)
+	}
+}
+
 func (p *program) addCaptured(fn *ssa.Function) {
 	if !slices.Contains(p.captured, fn) {
-		p.captured, p.values = append(p.captured, fn), append(p.values, fn)
+		p.captured = append(p.captured, fn)
 	}
+	p.addValue(fn)
 	p.addFunction(fn)
 }
 
@@ -150,7 +158,7 @@ func (p *program) settle() {
 			if !p.seen[name] {
 				return false
 			}
-			if fn := p.universe.Checker.Program.MethodValue(selection); fn != nil {
+			if fn := p.universe.Checker.Method(selection); fn != nil {
 				p.methods = append(p.methods, fn)
 				p.addFunction(fn)
 			}
@@ -179,5 +187,7 @@ func (p *program) scan(f *facts) {
 			p.seen[name] = true
 		}
 	}
-	p.values = append(p.values, f.values...)
+	for _, fn := range f.values {
+		p.addValue(fn)
+	}
 }

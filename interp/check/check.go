@@ -19,7 +19,7 @@ import (
 	"github.com/gospark/gospark/interp/stdlib"
 )
 
-// Checker holds the names of one session. Locate and CallText may be called from
+// Checker holds the names of one session. Locate, CallText and Method may be called from
 // any goroutine; its other methods, from one at a time.
 type Checker struct {
 	Program *ssa.Program
@@ -34,6 +34,9 @@ type Checker struct {
 	frozen   map[*types.Named]bool   // generic types that are instantiated, and can take no more methods
 	entries  int
 	sources  sync.Map // *token.File to *unitSource
+
+	mendMu sync.Mutex
+	mended map[*ssa.Function]bool
 }
 
 // Source is the text of one entry, and where it came from.
@@ -79,6 +82,7 @@ func New() (*Checker, error) {
 		importer:   stdlib.NewImporter(fset),
 		generics:   map[string]bool{},
 		names:      map[string]types.Object{},
+		mended:     map[*ssa.Function]bool{},
 		frozen:     map[*types.Named]bool{},
 	}
 	return c, c.loadAPI()
@@ -106,6 +110,7 @@ func (c *Checker) Check(source Source) (_ *Entry, err error) {
 			return nil, err
 		}
 	}
+	c.mend(entry.Functions...)
 	return entry, nil
 }
 

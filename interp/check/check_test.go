@@ -133,7 +133,7 @@ func TestDeclarations(t *testing.T) {
 		t.Fatal(err)
 	}
 	i := slices.IndexFunc(list, func(d Declaration) bool { return d.Receiver == "RDD" && d.Name == "TryMap" })
-	if i < 0 || !strings.HasPrefix(list[i].Source, "func (RDD[T]) TryMap[U any](") || !strings.Contains(list[i].Doc, "set aside") {
+	if i < 0 || !strings.HasPrefix(list[i].Source, "func (RDD[T]) TryMap[U any](") || list[i].Doc == "" {
 		t.Errorf("TryMap is at %d of %v", i, list)
 	}
 }

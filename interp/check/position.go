@@ -64,6 +64,8 @@ type unitSource struct {
 	span
 	base token.Pos // of the span's first byte
 	file *ast.File
+
+	evaluations []*evaluation // made on demand, under Checker.mendMu
 }
 
 // offset turns a position into an offset in the entry, clamped to the unit.
@@ -86,6 +88,27 @@ func (c *Checker) Locate(pos token.Pos) Position {
 		return Position{}
 	}
 	return source.position(source.offset(pos))
+}
+
+// LocalTypeNumber returns n for the nth type that its unit declares inside functions, and 0 for any other type.
+func (c *Checker) LocalTypeNumber(obj *types.TypeName) int {
+	source := c.sourceAt(obj.Pos())
+	if source == nil {
+		return 0
+	}
+	n := 0
+	for node := range ast.Preorder(source.file) {
+		if stmt, ok := node.(*ast.DeclStmt); ok {
+			for _, spec := range stmt.Decl.(*ast.GenDecl).Specs {
+				if spec, ok := spec.(*ast.TypeSpec); ok && !spec.Assign.IsValid() {
+					if n++; spec.Name.Pos() == obj.Pos() {
+						return n
+					}
+				}
+			}
+		}
+	}
+	return 0
 }
 
 // Call is a call, or a method value, as the user wrote it.

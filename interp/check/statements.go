@@ -185,6 +185,7 @@ func (u *unit) promoteVariables(step *ssa.Function) {
 
 func (u *unit) build() *ssa.Package {
 	u.noteInstances()
+	u.rangeOverPointers()
 	u.pkg.SetImports(nil) // nothing is initialised on the unit's behalf
 	built := u.checker.Program.CreatePackage(u.pkg, []*ast.File{u.file}, u.info, false)
 	built.Build()

@@ -85,7 +85,7 @@ func (u *unit) parse() error {
 		name = fmt.Sprintf("entry %d", start.Entry)
 	}
 	file, err := parser.ParseFile(fset, name, prefix+u.entry.Text[u.start:u.end]+suffix, parser.SkipObjectResolution)
-	source := &unitSource{u.entry.Source, u.span, file.FileStart + token.Pos(len(prefix)), file}
+	source := &unitSource{Source: u.entry.Source, span: u.span, base: file.FileStart + token.Pos(len(prefix)), file: file}
 	fset.File(file.FileStart).AddLineColumnInfo(len(prefix), name, start.Line, start.Column)
 	u.checker.sources.Store(fset.File(file.FileStart), source)
 	u.file = file

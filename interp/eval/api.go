@@ -98,6 +98,7 @@ func (m *Machine) prepareFrom(fn *ssa.Function, usedAt token.Pos) (err error) {
 			delete(m.prepared, fn)
 		}
 	}()
+	m.Universe.NameLocalTypes(fn)
 	written := m.isWritten(fn)
 	for instr, operand := range capture.Operands(fn) {
 		if written && instr.Pos().IsValid() {

@@ -203,15 +203,19 @@ func checkAllocation(n int, size uintptr) {
 
 func tooMany(n int, size uintptr) bool { return n < 0 || size > 0 && uintptr(n) > maxAllocation/size }
 
+func checkMake(length, capacity int, size uintptr) {
+	if tooMany(length, size) {
+		panic(value.RuntimeError("runtime error: makeslice: len out of range"))
+	}
+	if tooMany(capacity, size) || capacity < length {
+		panic(value.RuntimeError("runtime error: makeslice: cap out of range"))
+	}
+}
+
 func makeSlice(t reflect.Type) func(length, capacity int) slice {
 	size := t.Elem().Size()
 	return func(length, capacity int) slice {
-		if tooMany(length, size) {
-			panic(value.RuntimeError("runtime error: makeslice: len out of range"))
-		}
-		if tooMany(capacity, size) || capacity < length {
-			panic(value.RuntimeError("runtime error: makeslice: cap out of range"))
-		}
+		checkMake(length, capacity, size)
 		checkAllocation(capacity, size)
 		return slice{reflect.MakeSlice(t, length, capacity).UnsafePointer(), length, capacity}
 	}
@@ -287,7 +291,12 @@ func (e *emitter) slice(v *ssa.Slice) {
 		return
 	}
 	n := t.Elem().Len()
+	alloc, _ := v.X.(*ssa.Alloc)
+	isMake := alloc != nil && alloc.Comment == "makeslice" // with a constant capacity
 	e.call(v, func(array unsafe.Pointer, low, high, limit int) slice {
+		if isMake {
+			checkMake(high, n, size)
+		}
 		return cut(slice{notNil(array), n, n}, low, high, limit)
 	}, args...)
 }

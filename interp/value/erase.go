@@ -5,7 +5,6 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -152,15 +151,7 @@ func (e *eraser) named(t *types.Named) reflect.Type {
 	if rt := compiledType(t); rt != nil {
 		return e.remember(t, rt)
 	}
-	pkg := t.Obj().Pkg()
-	spec := native.Spec{String: pkg.Name() + "." + t.Obj().Name(), PkgPath: pkg.Path(), Layout: layout(t)}
-	if t.TypeArgs() != nil {
-		var args []string
-		for arg := range t.TypeArgs().Types() {
-			args = append(args, e.stable.erase(arg).String())
-		}
-		spec.String += "[" + strings.Join(args, ",") + "]"
-	}
+	spec := native.Spec{String: e.nameOf(t), PkgPath: t.Obj().Pkg().Path(), Layout: layout(t)}
 	if signature, ok := t.Underlying().(*types.Signature); ok {
 		spec.Operands = signature.Params().Len() + signature.Results().Len()
 	}
@@ -239,7 +230,7 @@ func (u *Universe) entry(selection *types.Selection) native.Entry {
 	if entry, ok := known[method.Origin()]; ok {
 		return entry
 	}
-	fn := u.Checker.Program.MethodValue(selection)
+	fn := u.Checker.Method(selection)
 	signature := u.stable.function([]types.Type{selection.Recv()}, method.Signature())
 	entry, err := native.NewEntry(u.interpreter.Func(&Closure{Fn: fn}, signature))
 	if err != nil {

@@ -48,8 +48,9 @@ type Universe struct {
 	stable, dynamic eraser
 	unfinished      []func() // method tables to fill once every type that they mention exists
 	extended        map[*types.Named]bool
-	entries         typeutil.Map // receiver type to map[*types.Func]native.Entry
-	described       typeutil.Map // to *column.Type
+	declaredIn      map[*types.Named][]types.Type // the type arguments of the function round a local type
+	entries         typeutil.Map                  // receiver type to map[*types.Func]native.Entry
+	described       typeutil.Map                  // to *column.Type
 
 	sources    sync.Map // reflect.Type to types.Type
 	retired    sync.Map // type word of an outdated dynamic type to types.Type
@@ -64,7 +65,7 @@ func (e *LimitError) Error() string { return e.Reason }
 
 // New returns the Universe of a session.
 func New(checker *check.Checker, interpreter Interpreter) *Universe {
-	u := &Universe{Checker: checker, interpreter: interpreter, extended: map[*types.Named]bool{}}
+	u := &Universe{Checker: checker, interpreter: interpreter, extended: map[*types.Named]bool{}, declaredIn: map[*types.Named][]types.Type{}}
 	u.stable.Universe, u.dynamic.Universe = u, u
 	return u
 }
@@ -218,5 +219,5 @@ func (u *Universe) Method(dynamic reflect.Type, method *types.Func) *ssa.Functio
 	if selection == nil {
 		return nil
 	}
-	return u.Checker.Program.MethodValue(selection)
+	return u.Checker.Method(selection)
 }
