@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/ast"
+	"go/parser"
 	"go/token"
 	"os"
 	"slices"
@@ -36,6 +38,30 @@ func (sh *shell) inExpression(err error, expression string) error {
 	return sh.withSuggestion(err, check.Source{Text: expression, Line: 1})
 }
 
+// withoutAction lets a whole query stand for its dataset: it takes what follows the last dataset off a chain.
+func (sh *shell) withoutAction(expression string) string {
+	syntax, err := parser.ParseExpr(expression)
+	if _, mistake := sh.session.Checker().TypeOf(expression); err != nil || mistake != nil {
+		return expression
+	}
+	for {
+		prefix := expression[:syntax.End()-1] // positions count from 1
+		if operand, err := sh.session.Checker().TypeOf(prefix); err == nil && operand.IsValue() && check.IsHandle(operand.Type) {
+			return prefix
+		}
+		switch outer := syntax.(type) {
+		case *ast.CallExpr:
+			syntax = outer.Fun
+		case *ast.SelectorExpr:
+			syntax = outer.X
+		case *ast.IndexExpr:
+			syntax = outer.X
+		default:
+			return expression
+		}
+	}
+}
+
 func (sh *shell) showLineage(ctx context.Context, expression string) error {
 	var export func(render.Graph) string
 	for flag, exporter := range map[string]func(render.Graph) string{"--dot": render.Graph.DOT, "--mermaid": render.Graph.Mermaid} {
@@ -49,6 +75,7 @@ func (sh *shell) showLineage(ctx context.Context, expression string) error {
 	if strings.HasPrefix(expression, "--") {
 		return errors.New("usage: :lineage [--dot|--mermaid] [EXPR]")
 	}
+	expression = sh.withoutAction(expression)
 	steps, err := sh.session.Lineage(ctx, expression)
 	if err != nil {
 		return sh.inExpression(err, expression)
@@ -62,6 +89,7 @@ func (sh *shell) showLineage(ctx context.Context, expression string) error {
 }
 
 func (sh *shell) explain(ctx context.Context, expression string) error {
+	expression = sh.withoutAction(expression)
 	stages, err := sh.session.Explain(ctx, expression)
 	if err != nil {
 		return sh.inExpression(err, expression)

@@ -12,7 +12,16 @@ import (
 	"github.com/gospark/gospark/interp/shell/report"
 )
 
-const errorLabel = "error: "
+const (
+	errorLabel = "error: "
+	// A message may quote data of any size, so it is held to these.
+	errorWidth, errorLines = 600, 40
+)
+
+// paragraph breaks an escaped line between words to fit the screen, indenting the lines that it adds.
+func paragraph(screen render.Screen, line, indent string) string {
+	return strings.Join(render.Wrap(strings.Split(line, " "), " ", max(screen.Width-len(indent)-1, 0)), "\n"+indent)
+}
 
 func (sh *shell) messageScreen() render.Screen { return sh.console.screen(sh.console.err) }
 
@@ -32,8 +41,7 @@ func (sh *shell) warn(message string) { sh.sayLabelled("warning: ", message) }
 // sayLabelled writes a paragraph under a result.
 func (sh *shell) sayLabelled(label, message string) {
 	screen := sh.messageScreen()
-	lines := render.Wrap(strings.Split(label+render.Escape(message), " "), " ", max(screen.Width-5, 0))
-	sh.console.say("  " + screen.Paint(render.Yellow, strings.Join(lines, "\n    ")) + "\n")
+	sh.console.say(screen.Paint(render.Yellow, paragraph(screen, "  "+label+render.Excerpt(message, errorWidth), "    ")) + "\n")
 }
 
 // sayStatus reports on the jobs since it was last called. A failed entry gets its error in place of the figures.
@@ -80,10 +88,15 @@ func (sh *shell) report(err error) error {
 	} else if errors.As(err, &pathError) {
 		message = strings.Replace(message, pathError.Error(), pathError.Path+": "+pathError.Err.Error(), 1)
 	}
-	if limit := 4000; len(message) > limit {
-		message = strings.ToValidUTF8(message[:limit], "") + "…"
+	var lines []string
+	for line := range strings.Lines(errorLabel + message) {
+		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
+		if lines = append(lines, paragraph(screen, render.Excerpt(line, errorWidth), "  ")); len(lines) == errorLines {
+			lines = append(lines, "…")
+			break
+		}
 	}
-	sh.sayError(screen.Paint(render.BoldRed, errorLabel) + render.EscapeLines(strings.TrimRight(message, "\n")) + "\n" + excerpt)
+	sh.sayError(screen.Paint(render.BoldRed, errorLabel) + strings.TrimPrefix(strings.Join(lines, "\n"), errorLabel) + "\n" + excerpt)
 	return errReported
 }
 

@@ -92,6 +92,9 @@ func Stages(ctx context.Context, o render.Output, job *engine.Report) error {
 	return table(ctx, o, []render.Column{figure("Stage"), label("For"), figure("Tasks"), figure("Rows"), figure("Time"), figure("Shuffle"), figure("Spill"), figure("Skew")}, rows)
 }
 
+// reasonWidth bounds a reason, which may quote the whole of its line.
+const reasonWidth = 300
+
 // Rejects prints the first of the lines that a job set aside.
 func Rejects(ctx context.Context, o render.Output, job *engine.Report) error {
 	rejects := job.Rejects
@@ -116,7 +119,7 @@ func Rejects(ctx context.Context, o render.Output, job *engine.Report) error {
 	}
 	var out strings.Builder
 	for _, r := range rejects {
-		heading, line := render.Escape(r.Reason), render.Escape(r.Text)
+		heading, line := render.Excerpt(r.Reason, reasonWidth), render.Escape(r.Text)
 		if place := r.Place.String(); place != "" {
 			heading = s.Paint(render.Bold, render.Escape(place)) + ": " + heading
 		}
