@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -117,6 +118,20 @@ func TestAnyTextReadsBack(t *testing.T) {
 		var got pair
 		if err := json.Unmarshal([]byte(encode(t, JSON, want)), &got); err != nil || got != want {
 			t.Fatalf("JSON of %q reads back as %q, %v", want, got, err)
+		}
+	}
+}
+
+func TestNumbersAreSpeltAsStrconvDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200_000 {
+		n := random.Int64()>>random.IntN(64) - 3
+		if got := string(appendInt(nil, n)); got != strconv.FormatInt(n, 10) {
+			t.Fatalf("%d is spelt %s", n, got)
+		}
+		f := float64(n) / math.Pow10(random.IntN(7))
+		if got := string(appendFloat(nil, f, 64)); got != strconv.FormatFloat(f, 'f', -1, 64) {
+			t.Fatalf("%v is spelt %s", f, got)
 		}
 	}
 }

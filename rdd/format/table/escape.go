@@ -1,27 +1,66 @@
 package table
 
 import (
+	"encoding/binary"
+	"slices"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/gospark/gospark/rdd/format/internal/swar"
 )
 
-// plainPrefix returns how many bytes at the start of s are printable ASCII other than a and b.
+// Plain bytes are printable ASCII other than two that a format singles out, a and b.
 // Cells are short, so testing a word at a time beats a call into vector code.
-func plainPrefix(s string, a, b byte) int {
+
+func isPlainWord(w uint64, a, b byte) bool {
 	const ones = swar.Ones
+	return (w|(w+ones)|(w-ones*' ')|(w^ones*uint64(a)-ones)|(w^ones*uint64(b)-ones))&swar.Highs == 0
+}
+
+// plainPrefix returns how many bytes at the start of s are plain.
+func plainPrefix(s string, a, b byte) int {
 	i := 0
-	for ; i+8 <= len(s); i += 8 {
-		w := swar.Load(s[i:])
-		if (w|(w+ones)|(w-ones*' ')|(w^ones*uint64(a)-ones)|(w^ones*uint64(b)-ones))&swar.Highs != 0 {
-			break
-		}
+	for i+8 <= len(s) && isPlainWord(swar.Load(s[i:]), a, b) {
+		i += 8
 	}
 	for i < len(s) && s[i]-' ' < 0x7f-' ' && s[i] != a && s[i] != b {
 		i++
 	}
 	return i
+}
+
+// appendPlain appends s if all of it is plain. It tests and copies by overlapping loads, with no loop over bytes.
+func appendPlain(dst []byte, s string, a, b byte) (_ []byte, plain bool) {
+	at, n := len(dst), len(s)
+	dst = slices.Grow(dst, n+8)
+	out, in := dst[at:at+n+8], unsafe.Slice(unsafe.StringData(s), n)
+	var w uint64
+	switch {
+	case n >= 8:
+		for i := 0; i < n-8; i += 8 {
+			if w = binary.LittleEndian.Uint64(in[i:]); !isPlainWord(w, a, b) {
+				return dst, false
+			}
+			binary.LittleEndian.PutUint64(out[i:], w)
+		}
+		w = binary.LittleEndian.Uint64(in[n-8:])
+		binary.LittleEndian.PutUint64(out[n-8:], w)
+	case n >= 4:
+		head, tail := binary.LittleEndian.Uint32(in), binary.LittleEndian.Uint32(in[n-4:])
+		binary.LittleEndian.PutUint32(out, head)
+		binary.LittleEndian.PutUint32(out[n-4:], tail)
+		w = uint64(head)<<32 | uint64(tail)
+	case n > 0:
+		out[0], out[n/2], out[n-1] = in[0], in[n/2], in[n-1]
+		w = 'x'*(swar.Ones>>24<<24) | uint64(in[0])<<16 | uint64(in[n/2])<<8 | uint64(in[n-1])
+	default:
+		return dst, true
+	}
+	if !isPlainWord(w, a, b) {
+		return dst, false
+	}
+	return dst[:at+n], true
 }
 
 func appendHex(dst []byte, r rune, digits int) []byte {
@@ -33,6 +72,9 @@ func appendHex(dst []byte, r rune, digits int) []byte {
 
 // appendTSVText writes a cell with Go's escapes for backslashes and control characters.
 func appendTSVText(dst []byte, s string) []byte {
+	if dst, plain := appendPlain(dst, s, '\\', '\\'); plain {
+		return dst
+	}
 	for {
 		plain := plainPrefix(s, '\\', '\\')
 		dst, s = append(dst, s[:plain]...), s[plain:]
@@ -57,6 +99,11 @@ func appendTSVText(dst []byte, s string) []byte {
 func appendCSVText(dst []byte, s string, separator byte) []byte {
 	if s == "" {
 		return dst
+	}
+	if first := s[0]; first >= '.' && first != '=' && first != '@' && s[len(s)-1] != ' ' {
+		if dst, plain := appendPlain(dst, s, '"', separator); plain {
+			return dst
+		}
 	}
 	rest := s[plainPrefix(s, '"', separator):]
 	quoted := s[0] == ' ' || s[len(s)-1] == ' ' ||

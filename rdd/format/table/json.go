@@ -31,7 +31,14 @@ type jsonMember struct {
 	depth                       int
 	plan                        *jsonPlan
 	omitEmpty, omitZero, quoted bool
+
+	// simple is String or Int64 if the member is always there, has that kind, and has a short key.
+	simple    column.Kind
+	paddedKey [shortKey]byte
 }
+
+// shortKey is the length up to which a key is copied without a call.
+const shortKey = 32
 
 // AppendJSON appends a value of type t as one line of JSON. It follows encoding/json, except that
 // it writes unexported fields, errors' messages and HTML as they are, and NaN and infinities as strings.
@@ -81,7 +88,7 @@ func (p *Printer) members(outer Column, within []*column.Type) []jsonMember {
 			members = append(members, p.members(c, within)...)
 			continue
 		}
-		members = append(members, jsonMember{
+		m := jsonMember{
 			Column:    c,
 			key:       string(AppendJSONString([]byte{','}, name)) + ":",
 			depth:     len(within),
@@ -89,7 +96,12 @@ func (p *Printer) members(outer Column, within []*column.Type) []jsonMember {
 			omitEmpty: slices.Contains(options, "omitempty"),
 			omitZero:  slices.Contains(options, "omitzero"),
 			quoted:    slices.Contains(options, "string") && (field.Type.Kind.Numeric() || field.Type.Kind == column.Bool),
-		})
+		}
+		if kind := field.Type.Kind; (kind == column.String || kind == column.Int64) && !m.plan.custom && len(options) == 0 && !c.Optional() && len(m.key) <= shortKey {
+			m.simple = kind
+			copy(m.paddedKey[:], m.key)
+		}
+		members = append(members, m)
 	}
 	return members
 }
@@ -161,6 +173,17 @@ func (p *Printer) appendObject(dst []byte, plan *jsonPlan, value unsafe.Pointer)
 	start := len(dst)
 	for i := range plan.members {
 		m := &plan.members[i]
+		if m.simple != column.Other {
+			at := len(dst)
+			dst = slices.Grow(dst, shortKey)
+			*(*[shortKey]byte)(dst[at : at+shortKey]) = m.paddedKey
+			if dst = dst[:at+len(m.key)]; m.simple == column.String {
+				dst = AppendJSONString(dst, *(*string)(unsafe.Add(value, m.offset)))
+			} else {
+				dst = appendInt(dst, *(*int64)(unsafe.Add(value, m.offset)))
+			}
+			continue
+		}
 		cell := m.Cell(value)
 		if cell == nil || m.omitEmpty && isEmpty(m.Type, cell) || m.omitZero && isZero(m.Type, cell) {
 			continue
@@ -243,6 +266,9 @@ func isZero(t *column.Type, value unsafe.Pointer) bool {
 // so that the line is valid and cannot drive a terminal.
 func AppendJSONString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
+	if dst, plain := appendPlain(dst, s, '"', '\\'); plain {
+		return append(dst, '"')
+	}
 	for {
 		plain := plainPrefix(s, '"', '\\')
 		dst, s = append(dst, s[:plain]...), s[plain:]

@@ -3,10 +3,8 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
-	"strconv"
 	"time"
 	"unsafe"
 
@@ -204,56 +202,4 @@ func (p *Printer) Entries(t *column.Type, value unsafe.Pointer) []Entry {
 		return cmp.Compare(a.Name, b.Name)
 	})
 	return entries
-}
-
-// appendScalar appends a boolean or a number.
-func appendScalar(dst []byte, kind column.Kind, value unsafe.Pointer) []byte {
-	switch {
-	case kind == column.Bool:
-		return strconv.AppendBool(dst, *(*bool)(value))
-	case kind == column.Uint64:
-		return strconv.AppendUint(dst, *(*uint64)(value), 10)
-	case !kind.Float():
-		return strconv.AppendInt(dst, Integer(kind, value), 10)
-	}
-	f, bits, format := Float(kind, value), 64, byte('f')
-	if kind == column.Float32 {
-		bits = 32
-	}
-	if size := math.Abs(f); size != 0 && size < 1e-6 || size >= 1e21 {
-		format = 'e'
-	}
-	return strconv.AppendFloat(dst, f, format, -1, bits)
-}
-
-// Integer reads an integer of any kind. A Uint64 keeps its bits.
-func Integer(kind column.Kind, value unsafe.Pointer) int64 {
-	switch kind {
-	case column.Int8:
-		return int64(*(*int8)(value))
-	case column.Int16:
-		return int64(*(*int16)(value))
-	case column.Int32:
-		return int64(*(*int32)(value))
-	case column.Uint8:
-		return int64(*(*uint8)(value))
-	case column.Uint16:
-		return int64(*(*uint16)(value))
-	case column.Uint32:
-		return int64(*(*uint32)(value))
-	}
-	return *(*int64)(value)
-}
-
-// Float reads a number of any kind.
-func Float(kind column.Kind, value unsafe.Pointer) float64 {
-	switch kind {
-	case column.Float32:
-		return float64(*(*float32)(value))
-	case column.Float64:
-		return *(*float64)(value)
-	case column.Uint64:
-		return float64(*(*uint64)(value))
-	}
-	return float64(Integer(kind, value))
 }
