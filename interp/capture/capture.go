@@ -27,8 +27,6 @@ type Frozen struct {
 	Func reflect.Value
 	// Globals has the address of the copy of each variable of the session that the code can read.
 	Globals map[*ssa.Global]unsafe.Pointer
-	// Callees lists what its calls through func values and interfaces may reach.
-	Callees []*ssa.Function
 	// MutatesArguments is true if the function may write through a slice, map or pointer that it is given.
 	MutatesArguments bool
 	// SideEffects is true if the function may print, use files or channels, or read a
@@ -81,7 +79,6 @@ func (z *Freezer) Freeze(f reflect.Value) (*Frozen, error) {
 	for done := 0; done < len(s.globals); done++ {
 		frozen.Globals[s.globals[done]] = s.copy(z.cell(s.globals[done])).UnsafePointer()
 	}
-	frozen.Callees = slices.Concat(s.values, s.methods)
 	var key strings.Builder
 	for _, fn := range s.functions {
 		fmt.Fprintf(&key, "%p", fn)
@@ -95,7 +92,7 @@ func (z *Freezer) Freeze(f reflect.Value) (*Frozen, error) {
 		return nil, v.refusal
 	}
 	frozen.MutatesArguments, frozen.SideEffects = v.mutatesArguments, v.sideEffects
-	frozen.Callees = append(s.values, s.methods...)
+	frozen.Callees = slices.Concat(s.values, s.methods)
 	return frozen, nil
 }
 
