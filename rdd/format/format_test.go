@@ -222,14 +222,14 @@ func TestUnfitTypesAreRefused(t *testing.T) {
 	pair := column.TypeFor[struct{ A, B string }]()
 	second := func(_ *Parser, err error) error { return err }
 	for want, err := range map[string]error{
-		"not into int":                  second(JSON(column.TypeFor[int](), inUTC)),
-		"must be structs":               second(Logfmt(column.TypeFor[string](), inUTC)),
-		"cannot be read into a func()":  second(JSON(column.TypeFor[struct{ F []func() }](), inUTC)),
-		"cannot be read into a error":   second(JSON(column.TypeFor[struct{ E error }](), inUTC)),
-		`both take the key "B"`:         second(JSON(column.TypeFor[twice](), inUTC)),
-		"has 3 groups":                  second(Regexp(pair, `(a)(b)(c)`, inUTC)),
-		"no group of the pattern fills": second(Regexp(pair, `(?P<c>a)`, inUTC)),
-		"missing closing )":             second(Regexp(pair, `(a`, inUTC)),
+		"not into int":                        second(JSON(column.TypeFor[int](), inUTC)),
+		"must be structs":                     second(Logfmt(column.TypeFor[string](), inUTC)),
+		"cannot be read into the type func()": second(JSON(column.TypeFor[struct{ F []func() }](), inUTC)),
+		"cannot be read into the type error":  second(JSON(column.TypeFor[struct{ E error }](), inUTC)),
+		`both take the key "B"`:               second(JSON(column.TypeFor[twice](), inUTC)),
+		"has 3 groups":                        second(Regexp(pair, `(a)(b)(c)`, inUTC)),
+		"no group of the pattern fills":       second(Regexp(pair, `(?P<c>a)`, inUTC)),
+		"missing closing )":                   second(Regexp(pair, `(a`, inUTC)),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

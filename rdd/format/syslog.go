@@ -95,7 +95,7 @@ func skipSpaces(line string, i int) int {
 }
 
 func (g *syslogGrammar) read(row int, line string) error {
-	g.row = row
+	g.row, line = row, strings.TrimRight(line, " ")
 	i := skipSpaces(line, 0)
 	if line[i] == '<' {
 		digits, _, found := strings.Cut(line[i+1:min(i+5, len(line))], ">")

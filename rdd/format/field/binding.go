@@ -254,7 +254,7 @@ func checkType(t *column.Type, tag string, seen map[*column.Type]bool) error {
 	default:
 		return nil
 	}
-	return fmt.Errorf("text cannot be read into a %s", t.Name)
+	return fmt.Errorf("text cannot be read into the type %s", t.Name)
 }
 
 // unmarshals reports whether t reads its own text. We read time.Time's more widely than it does.

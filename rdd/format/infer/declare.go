@@ -116,14 +116,15 @@ func chooseScalar(t *tally, optional bool) member {
 	switch missing := t.blanks + t.placeholders; {
 	case missing >= t.scalars:
 		fit = 0
-	case t.strings == t.scalars:
-		// What JSON quotes is meant as text, unless JSON has no other way to write it.
-		fit &^= asBool | asInt | asFloat | asEitherMark
+	case t.strings == t.scalars && endsWith(t.key, "id", "number", "phone", "zip"):
+		fit &^= asInt | asFloat
+	case endsWith(t.key, "version"):
+		fit &^= asFloat // 1.10 is not 1.1
 	}
 	switch {
 	case fit&asBool != 0:
 		m.typ = "bool"
-	case fit&asEpoch != 0 && namesTime(t.key):
+	case fit&asEpoch != 0 && endsWith(t.key, "t", "ts", "time", "timestamp", "date", "datetime", "at", "epoch", "created", "updated"):
 		m.typ = "time.Time"
 	case fit&asInt != 0:
 		m.typ = "int"
@@ -139,6 +140,8 @@ func chooseScalar(t *tally, optional bool) member {
 		m.typ = "time.Time"
 	case fit&asEitherMark != 0 && strings.Contains(t.example, ","):
 		m.comment = fmt.Sprintf("the comma of %.40q reads both ways: use float64 `decimal:\".\"` or \",\"", t.example)
+	case t.oddities <= maxOddities && t.oddities > 0 && t.numbers > t.oddities:
+		m.comment = fmt.Sprintf("numbers, but for values such as %.40q", t.oddity)
 	case fit&anyTime != 0:
 		m.comment = fmt.Sprintf("%.40q reads both ways: use time.Time `layout:%q` or %q", t.example, times.DayFirst, times.MonthFirst)
 	}
@@ -153,13 +156,13 @@ func chooseScalar(t *tally, optional bool) member {
 	return m
 }
 
-// namesTime reports whether a key's last word says that it holds a time.
-func namesTime(key string) bool {
+// endsWith reports whether a key's last word, leaving aside any unit of time, is one of those given.
+func endsWith(key string, endings ...string) bool {
 	all := words(key)
 	if n := len(all); n > 1 && slices.Contains([]string{"ms", "us", "ns", "millis", "nano", "unix", "utc"}, all[n-1]) {
 		all = all[:n-1]
 	}
-	return len(all) > 0 && slices.Contains([]string{"t", "ts", "time", "timestamp", "date", "datetime", "at", "epoch", "created", "updated"}, all[len(all)-1])
+	return len(all) > 0 && slices.Contains(endings, all[len(all)-1])
 }
 
 // words cuts a key at its punctuation and its humps, into lower case.

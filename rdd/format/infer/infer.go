@@ -7,7 +7,6 @@ package infer
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -128,12 +127,14 @@ func (o *opening) arguments() string {
 	return strings.Join(quoted, ", ")
 }
 
-func (o *opening) textFile() string {
-	code := "sc.TextFile(" + o.arguments() + ")"
+func (o *opening) textFile() string { return o.plain("sc.TextFile(" + o.arguments() + ")") }
+
+// plain strips any colours from a dataset of text.
+func (o *opening) plain(dataset string) string {
 	if o.coloured {
-		code += ".StripANSI()"
+		return dataset + ".StripANSI()"
 	}
-	return code
+	return dataset
 }
 
 func (o *opening) define(dataset string) string { return o.Name + " := " + dataset }
@@ -153,20 +154,6 @@ func (o *opening) entries(tag string, members []member, method, arguments string
 	}
 	declaration, err := declare(o.typeName(), tag, members, tag == "json" || tag == "logfmt" || tag == "csv")
 	return []string{declaration, o.define(method + "[" + o.typeName() + "](" + arguments + ")")}, err
-}
-
-func (o *opening) json() ([]string, error) {
-	s := newSurvey("")
-	for _, line := range o.lines {
-		if isJSON(line) {
-			s.records++
-			s.json(&s.root, strings.TrimSpace(line), 0)
-		}
-	}
-	if s.records == 0 && isJSONDocument(o.lines) {
-		return nil, errors.New(o.runs[0].File + " is not JSON Lines, which has one object on each line; `jq -c '.[]'` converts an array, and `jq -c .` indented objects")
-	}
-	return o.entries("json", s.members(&s.root, "json"), o.textFile()+".ParseJSON", "")
 }
 
 func (o *opening) logfmt() ([]string, error) {
@@ -203,9 +190,13 @@ func (o *opening) text() ([]string, error) {
 			members[len(members)-1] = chooseScalar(s.root.member(name), false)
 		}
 	}
-	if (continued || layout.matched < len(o.probes)) && !o.coloured {
+	if continued || layout.matched < len(o.probes) {
 		// Lines with no time, such as a stack trace's, join the record before them.
-		lines := "sc.MultilineFile(" + literal(layout.start) + ", " + o.arguments() + ")"
+		start := layout.start
+		if o.coloured {
+			start = `^(?:\S.{0,80}?)?` + layout.stamp
+		}
+		lines := o.plain("sc.MultilineFile(" + literal(start) + ", " + o.arguments() + ")")
 		return o.entries("", members, lines+".ParseRegexp", literal("(?s)"+layout.head+messagePattern))
 	}
 	return o.entries("", members, o.textFile()+".ParseRegexp", literal(layout.head+messagePattern))

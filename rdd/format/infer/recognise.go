@@ -20,7 +20,7 @@ func (o *opening) recognise() string {
 	most := func(n int) bool { return 2*n >= len(o.probes) }
 	objects, pairs := o.count(isJSON), o.count(isLogfmt)
 	switch {
-	case most(objects):
+	case most(objects), isJSONDocument(o.lines):
 		return "json"
 	case most(countRecords(format.Access, o.probes, func(format.AccessRecord) bool { return true })):
 		return "access"
@@ -33,7 +33,7 @@ func (o *opening) recognise() string {
 	switch {
 	case o.isTable(most(timed)):
 		return "csv"
-	case objects == 0 && isJSONDocument(o.lines), objects > 0 && objects >= max(timed, pairs, len(o.probes)/10):
+	case objects > 0 && objects >= max(timed, pairs, len(o.probes)/10):
 		return "json"
 	case pairs > 0 && pairs >= max(timed, len(o.probes)/5):
 		return "logfmt"
@@ -77,17 +77,6 @@ func isSyslog(r format.SyslogRecord) bool {
 	return plainHost && !isLevel(r.Host) && r.App != "" && !isLevel(firstWord) && (r.PID != 0 || firstWord == r.App)
 }
 
-func isJSON(line string) bool {
-	return jsonlex.Is(line, jsonlex.Space(line, 0), '{') && jsonlex.Valid(line)
-}
-
-// isJSONDocument reports whether lines start an array of objects, or an indented object.
-func isJSONDocument(lines []string) bool {
-	head := strings.Join(lines[:min(len(lines), 3)], "")
-	head = strings.Join(strings.Fields(head[:min(len(head), 100)]), "")
-	return strings.HasPrefix(head, `[{"`) || strings.HasPrefix(head, `{"`) && strings.TrimSpace(lines[0]) == "{"
-}
-
 type pair struct{ key, value string }
 
 // logfmtPairs returns a line's keys and values. A bare key is true, unless it is more likely a stray word.
@@ -104,7 +93,7 @@ func logfmtPairs(line string) (pairs []pair, ok bool) {
 		}
 	})
 	if len(flags) <= 2 && len(flags) < len(pairs) {
-		pairs = append(pairs, slices.DeleteFunc(flags, func(p pair) bool { return p.key[0]|0x20-'a' >= 26 })...)
+		pairs = append(pairs, slices.DeleteFunc(flags, func(p pair) bool { return strings.Trim(p.key, "abcdefghijklmnopqrstuvwxyz_") != "" })...)
 	}
 	return pairs, err == nil
 }

@@ -15,7 +15,7 @@ const (
 	// A thread, a service or a logger may stand between the time and the level.
 	sourcePattern = `(?P<source>\[[^\]]*\]|\S+)`
 	// The gap before a message leaves it any minus sign.
-	messagePattern = `:?\s*(?:[|:-] )?(?P<message>.*)`
+	messagePattern = `:?\s*(?:[|:-] )?(?P<message>.*\S)?`
 
 	levelWords = " trace trc debug dbg fine finer finest config verbose info inf information notice log warn warning wrn error err severe fatal ftl crit critical alert emerg panic "
 
@@ -25,6 +25,7 @@ const (
 
 // A textLayout reads lines that have a time, perhaps a level, and a message.
 type textLayout struct {
+	stamp   string // matches the time
 	head    string // matches up to the message
 	start   string // matches up to the time, and has no groups
 	matched int    // how many of the probes
@@ -58,7 +59,7 @@ func findTextLayout(lines []string) (best textLayout) {
 			// A later layout says less, so it must read clearly more.
 			if n := countMatches(head, heads); n > best.matched+best.matched/50 {
 				start := regexp.MustCompile(`\(\?P<\w+>`).ReplaceAllString("^"+before+`\[?`+stamp, "(?:")
-				best = textLayout{head, start, n}
+				best = textLayout{stamp, head, start, n}
 			}
 		}
 		consider("", gapPattern+level)

@@ -14,6 +14,9 @@ import (
 // maxDepth is how deeply JSON is looked into. Deeper values are left dynamic.
 const maxDepth = 6
 
+// Up to maxOddities values that are not numbers, among others that are, are worth a comment.
+const maxOddities = 5
+
 // types is a set of the types that a scalar could be read into, besides string.
 type types uint16
 
@@ -40,6 +43,8 @@ type tally struct {
 	strings                  int   // scalars that JSON quoted
 	misfits                  types // those that some scalar does not fit
 	example                  string
+	numbers, oddities        int // until there are too many of the latter
+	oddity                   string
 
 	lastRecord int // so that a repeated key counts once
 	records    int // how many had the key, with a value other than null
@@ -122,8 +127,13 @@ func (s *survey) scalar(t *tally, text string) {
 		t.blanks++
 	case field.IsPlaceholder(text):
 		t.placeholders++
-	case t.misfits != anyType:
-		t.misfits |= anyType &^ s.fits(text, anyType&^t.misfits)
+	case t.misfits != anyType || t.oddities <= maxOddities:
+		fit := s.fits(text, anyType&^t.misfits)
+		if t.misfits |= anyType &^ fit; fit&asEitherMark != 0 {
+			t.numbers++
+		} else if t.oddities++; t.oddity == "" {
+			t.oddity = text
+		}
 		if t.example == "" || t.example == "0" || t.misfits&asFloat != 0 && t.misfits&asEitherMark == 0 && strings.Contains(text, ",") {
 			t.example = text
 		}
