@@ -32,6 +32,8 @@ type Frozen struct {
 	// SideEffects is true if the function may print, use files or channels, or read a
 	// clock or random numbers. Adding to an accumulator does not count.
 	SideEffects bool
+	// Prints is true if the order of its calls could be seen: it may write to standard output or to files.
+	Prints bool
 	// Callees lists, in a fixed order, what its func values and the methods of its interfaces might be.
 	Callees []*ssa.Function
 }
@@ -72,7 +74,7 @@ func (z *Freezer) Freeze(f reflect.Value) (*Frozen, error) {
 	frozen := &Frozen{Func: s.copy(f), Globals: map[*ssa.Global]unsafe.Pointer{}}
 	root := value.ClosureOf(frozen.Func)
 	if root == nil { // the library made it, and nothing is known of it
-		frozen.MutatesArguments, frozen.SideEffects = true, true
+		frozen.MutatesArguments, frozen.SideEffects, frozen.Prints = true, true, true
 		return frozen, nil
 	}
 	// A variable may hold a function that reads further variables.
@@ -91,7 +93,7 @@ func (z *Freezer) Freeze(f reflect.Value) (*Frozen, error) {
 	if v.refusal != nil {
 		return nil, v.refusal
 	}
-	frozen.MutatesArguments, frozen.SideEffects = v.mutatesArguments, v.sideEffects
+	frozen.MutatesArguments, frozen.SideEffects, frozen.Prints = v.mutatesArguments, v.sideEffects, v.prints
 	frozen.Callees = slices.Concat(s.values, s.methods)
 	return frozen, nil
 }
@@ -141,8 +143,12 @@ func (s *snapshot) visit(v reflect.Value) {
 }
 
 type verdict struct {
-	refusal                       error
-	mutatesArguments, sideEffects bool
+	refusal                               error
+	mutatesArguments, sideEffects, prints bool
+}
+
+func (v *verdict) note(external *ssa.Function) {
+	v.sideEffects, v.prints = v.sideEffects || hasSideEffects(external), v.prints || prints(external)
 }
 
 // judge analyses the program that root and its captured values make up.
@@ -162,12 +168,17 @@ func (p *program) judge(root *ssa.Function) (v verdict) {
 			if v.refusal != nil {
 				return v
 			}
-			v.sideEffects = v.sideEffects || hasSideEffects(use.callee)
+			v.note(use.callee)
 		}
-		v.sideEffects = v.sideEffects || p.factsOf(fn).concurrent
+		if fn.Blocks == nil {
+			v.note(fn)
+		}
+		if f := p.factsOf(fn); f.prints || f.concurrent {
+			v.sideEffects, v.prints = true, true
+		}
 	}
 	if root.Blocks == nil {
-		v.mutatesArguments, v.sideEffects = len(writtenArguments(root)) > 0, hasSideEffects(root)
+		v.mutatesArguments = len(writtenArguments(root)) > 0
 		return v
 	}
 	for _, w := range p.findWrites(root) {

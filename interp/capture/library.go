@@ -61,7 +61,7 @@ func hasSideEffects(fn *ssa.Function) bool {
 	case check.APIPath:
 		return name == "Show"
 	case "fmt":
-		return startsWithAny(name, "Print Fprint Scan Fscan")
+		return startsWithAny(name, "Print Scan")
 	case "time":
 		return among(name, "Now Since Until Sleep After AfterFunc Tick NewTimer NewTicker Stop Reset")
 	case "math/rand", "math/rand/v2":
@@ -70,10 +70,23 @@ func hasSideEffects(fn *ssa.Function) bool {
 		return startsWithAny(name, "Dial Listen Lookup Resolve Interface Read Write Accept")
 	case "path/filepath":
 		return among(name, "Abs EvalSymlinks Glob Walk WalkDir")
-	case "os", "os/exec", "io", "io/fs", "log", "crypto/rand", "context", "archive/zip":
+	case "os", "os/exec", "io/fs", "log", "crypto/rand", "context", "archive/zip":
 		return true
 	}
 	return false
+}
+
+// prints reports whether fn may write where the user can see. Files that are made or written count.
+func prints(fn *ssa.Function) bool {
+	switch name := value.BaseName(fn); value.PackageOf(fn) {
+	case check.APIPath:
+		return name == "Show"
+	case "fmt":
+		return strings.HasPrefix(name, "Print")
+	case "log":
+		return true
+	}
+	return writesOutside(fn)
 }
 
 // writesOutside reports whether fn can change something beyond this process, other than by printing.

@@ -38,6 +38,7 @@ type facts struct {
 	globals    []*ssa.Global
 	boxed      []types.Type
 	invoked    []*types.Func
+	prints     bool // by a built-in function, or by handing a file to the library
 	concurrent bool
 }
 
@@ -62,6 +63,7 @@ func (z *Freezer) factsOf(fn *ssa.Function) *facts {
 			if isUsers(operand.Pkg.Pkg) {
 				f.globals = append(f.globals, operand)
 			}
+			f.prints = f.prints || isFile(operand.Type().(*types.Pointer).Elem())
 		case *ssa.Function:
 			if !called {
 				f.values = append(f.values, operand)
@@ -72,14 +74,15 @@ func (z *Freezer) factsOf(fn *ssa.Function) *facts {
 				f.external = append(f.external, externalUse{operand, instr.Pos()})
 			}
 		case *ssa.Builtin:
-			f.concurrent = f.concurrent || slices.Contains([]string{"print", "println", "close"}, operand.Name())
+			f.prints = f.prints || operand.Name() == "print" || operand.Name() == "println"
+			f.concurrent = f.concurrent || operand.Name() == "close"
 		}
 		if called && call.Common().IsInvoke() {
 			f.invoked = append(f.invoked, call.Common().Method)
 		}
 		switch instr := instr.(type) {
 		case *ssa.MakeInterface:
-			f.boxed = append(f.boxed, operand.Type())
+			f.boxed, f.prints = append(f.boxed, operand.Type()), f.prints || isFile(operand.Type())
 		case *ssa.Go, *ssa.Send, *ssa.Select:
 			f.concurrent = true
 		case *ssa.UnOp:
@@ -190,4 +193,9 @@ func (p *program) scan(f *facts) {
 	for _, fn := range f.values {
 		p.addValue(fn)
 	}
+}
+
+func isFile(t types.Type) bool {
+	pointer, ok := t.(*types.Pointer)
+	return ok && pointer.String() == "*os.File"
 }

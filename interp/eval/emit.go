@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	yaegi "github.com/traefik/yaegi/interp"
 	"golang.org/x/tools/go/ssa"
@@ -32,9 +31,12 @@ type emitter struct {
 	scratches map[scratchKey]string
 	registers map[string][]string // by the name of their type
 	count     int
+	local     map[ssa.Value]bool // used only in its own block
+	free      map[reflect.Type][]string
 
 	prologue, text strings.Builder
-	at             token.Pos // what the register "at" is known to hold
+	position       string    // the register that says where a panic comes from
+	at             token.Pos // what it is known to hold
 }
 
 type scratchKey struct {
@@ -49,6 +51,7 @@ func (m *Machine) emit(fn *ssa.Function, results []reflect.Type) reflect.Value {
 		Machine: m, fn: fn, written: m.isWritten(fn),
 		exports: map[string]reflect.Value{}, typeNames: map[reflect.Type]string{}, names: map[ssa.Value]string{},
 		tuples: map[ssa.Value][]string{}, scratches: map[scratchKey]string{}, registers: map[string][]string{},
+		local: map[ssa.Value]bool{}, free: map[reflect.Type][]string{},
 	}
 	in := []reflect.Type{reflect.TypeFor[*frame](), reflect.TypeFor[**int]()}
 	params := []string{"fr " + e.typeName(e.shape(in[0])), "watch **int"}
@@ -78,17 +81,22 @@ func (m *Machine) emit(fn *ssa.Function, results []reflect.Type) reflect.Value {
 			e.block(block)
 		}
 	}
-	var source strings.Builder
-	fmt.Fprintf(&source, "package main\nimport \"h\"\nfunc F(%s) (%s) {\nvar at int\n*watch = &at\n", strings.Join(params, ", "), strings.Join(resultNames, ", "))
-	for typ, names := range e.registers {
-		fmt.Fprintf(&source, "var %s %s\n", strings.Join(names, ", "), typ)
-	}
-	source.WriteString(e.prologue.String() + e.text.String() + "}\n")
-	body, err := e.load(source.String())
+	body, err := e.load(e.source(params, resultNames))
 	if err != nil {
 		panic(&value.LimitError{Reason: fmt.Sprintf("internal error: yaegi rejects the form of %s: %v", fn.Name(), err)})
 	}
 	return native.FuncAs(native.FuncOf(body), reflect.FuncOf(in, results, false))
+}
+
+// source puts the function together. yaegi zeroes a frame when it makes it, and would allocate
+// each variable a second time at its declaration, so the function jumps over those.
+func (e *emitter) source(params, results []string) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "package main\nimport \"h\"\nfunc F(%s) (%s) {\ngoto b0\n", strings.Join(params, ", "), strings.Join(results, ", "))
+	for typ, names := range e.registers {
+		fmt.Fprintf(&out, "var %s %s\n", strings.Join(names, ", "), typ)
+	}
+	return out.String() + "b0:\n" + e.prologue.String() + e.text.String() + "}\n"
 }
 
 func (e *emitter) load(source string) (body reflect.Value, err error) {
@@ -116,177 +124,17 @@ func (e *emitter) printf(format string, args ...any) {
 	e.text.WriteByte('\n')
 }
 
-func (e *emitter) erase(v ssa.Value) reflect.Type   { return e.Universe.Erase(v.Type()) }
-func (e *emitter) shapeOf(v ssa.Value) reflect.Type { return e.shape(e.erase(v)) }
-
-func (e *emitter) export(v reflect.Value) string {
-	name := "X" + strconv.Itoa(len(e.exports))
-	e.exports[name] = v
-	return "h." + name
-}
-
-// constant exports a value. yaegi would take an addressable one for a variable.
-func (e *emitter) constant(v reflect.Value) string {
-	return e.export(reflect.ValueOf(value.As(v, e.shape(v.Type())).Interface()))
-}
-
-func (e *emitter) typeName(t reflect.Type) string {
-	if t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String {
-		return t.String()
-	}
-	if _, ok := e.typeNames[t]; !ok {
-		e.typeNames[t] = e.export(reflect.Zero(reflect.PointerTo(t)))
-	}
-	return e.typeNames[t]
-}
-
-func (e *emitter) newRegister(shape reflect.Type) string {
-	e.count++
-	name, typ := "r"+strconv.Itoa(e.count), e.typeName(shape)
-	e.registers[typ] = append(e.registers[typ], name)
-	return name
-}
-
-// scratch returns register n of those that live for one instruction.
-func (e *emitter) scratch(shape reflect.Type, n int) string {
-	key := scratchKey{shape, n}
-	if _, ok := e.scratches[key]; !ok {
-		e.scratches[key] = e.newRegister(shape)
-	}
-	return e.scratches[key]
-}
-
-// operand returns the name of a value: a register, or a constant of the host's.
-func (e *emitter) operand(v ssa.Value) string {
-	name, ok := e.names[v]
-	if ok {
-		return name
-	}
-	switch v := v.(type) {
-	case *ssa.Const:
-		name = e.constant(e.Universe.Const(v))
-	case *ssa.Function:
-		name = e.constant(e.Universe.Func(v, nil))
-	case *ssa.Global:
-		name = e.global(v)
-	case *ssa.Extract:
-		name = e.tuple(v.Tuple)[v.Index]
-	default:
-		name = e.newRegister(e.shapeOf(v))
-	}
-	e.names[v] = name
-	return name
-}
-
-func isConstant(name string) bool { return strings.HasPrefix(name, "h.") }
-
-// variable is operand for places where yaegi would fold a constant, by rules that are not Go's.
-func (e *emitter) variable(v ssa.Value, n int) string {
-	name := e.operand(v)
-	if !isConstant(name) {
-		return name
-	}
-	register := e.scratch(e.shapeOf(v), n)
-	e.printf("%s = %s", register, name)
-	return register
-}
-
-// index returns an integer of any type as an int.
-func (e *emitter) index(v ssa.Value, n int) string {
-	if e.shapeOf(v).Kind() == reflect.Int {
-		return e.operand(v)
-	}
-	register := e.scratch(reflect.TypeFor[int](), n)
-	e.printf("%s = int(%s)", register, e.variable(v, 0))
-	return register
-}
-
-// tuple returns a register for each of an instruction's results.
-func (e *emitter) tuple(v ssa.Value) []string {
-	if _, ok := e.tuples[v]; !ok {
-		for _, t := range e.resultTypes(v) {
-			e.tuples[v] = append(e.tuples[v], e.newRegister(e.shape(t)))
-		}
-	}
-	return e.tuples[v]
-}
-
-func (e *emitter) resultTypes(v ssa.Value) (list []reflect.Type) {
-	tuple, ok := v.Type().(*types.Tuple)
-	if !ok {
-		return []reflect.Type{e.erase(v)}
-	}
-	if next, ok := v.(*ssa.Next); ok { // its own type leaves out what is not used
-		if ranged := e.erase(next.Iter.(*ssa.Range).X); !next.IsString {
-			return []reflect.Type{reflect.TypeFor[bool](), ranged.Key(), ranged.Elem()}
-		}
-		return []reflect.Type{reflect.TypeFor[bool](), reflect.TypeFor[int](), reflect.TypeFor[rune]()}
-	}
-	for member := range tuple.Variables() {
-		list = append(list, e.Universe.Erase(member.Type()))
-	}
-	return list
-}
-
-// assign prints a call and stores its results in v, which may be nil.
-func (e *emitter) assign(v ssa.Value, callee string, args ...string) {
-	call := callee + "(" + strings.Join(args, ", ") + ")"
-	if v == nil {
-		e.printf("%s", call)
-	} else if _, ok := v.Type().(*types.Tuple); !ok {
-		e.printf("%s = %s", e.operand(v), call)
-	} else if results := e.tuple(v); results != nil {
-		e.printf("%s = %s", strings.Join(results, ", "), call)
-	} else {
-		e.printf("%s", call)
-	}
-}
-
-// function exports a host function. yaegi sees only the shapes of its operands.
-func (e *emitter) function(f any) string {
-	v, ok := f.(reflect.Value)
-	if !ok {
-		v = reflect.ValueOf(f)
-	}
-	return e.export(native.FuncAs(native.FuncOf(v), e.signatureShape(v.Type())))
-}
-
-// call prints a call of a host function.
-func (e *emitter) call(result ssa.Value, f any, args ...string) {
-	e.assign(result, e.function(f), args...)
-}
-
-func (e *emitter) operands(values []ssa.Value) []string {
-	names := make([]string, len(values))
-	for i, v := range values {
-		names[i] = e.operand(v)
-	}
-	return names
-}
-
-// global returns a register that holds a variable's address, which is looked up once in each call.
-func (e *emitter) global(global *ssa.Global) string {
-	if global.Pkg.Pkg.Path() != "main" {
-		return e.constant(e.LibraryVariable(global))
-	}
-	register, m := e.newRegister(reflect.TypeFor[unsafe.Pointer]()), e.Machine
-	live := m.cell(global).UnsafePointer()
-	address := func(f *frame) unsafe.Pointer {
-		if frozen, ok := f.thread.globals[global]; ok {
-			return frozen
-		}
-		return live
-	}
-	fmt.Fprintf(&e.prologue, "%s = %s(fr)\n", register, e.function(address))
-	return register
-}
-
 // locate makes a panic of the next instruction point at pos.
 func (e *emitter) locate(pos token.Pos) {
-	if e.written && pos.IsValid() && pos != e.at {
-		e.printf("at = %d", pos)
-		e.at = pos
+	if !e.written || !pos.IsValid() || pos == e.at {
+		return
 	}
+	if e.position == "" {
+		e.position = e.newRegister(reflect.TypeFor[int]())
+		fmt.Fprintf(&e.prologue, "*watch = &%s\n", e.position)
+	}
+	e.printf("%s = %s", e.position, e.export(reflect.ValueOf(int(pos))))
+	e.at = pos
 }
 
 func (e *emitter) block(block *ssa.BasicBlock) {
@@ -294,6 +142,7 @@ func (e *emitter) block(block *ssa.BasicBlock) {
 		e.printf("b%d:", block.Index)
 	}
 	e.at = token.NoPos
+	lastUses := e.lastUses(block)
 	for _, instr := range block.Instrs {
 		switch instr := instr.(type) {
 		case *ssa.Jump:
@@ -306,11 +155,21 @@ func (e *emitter) block(block *ssa.BasicBlock) {
 		case *ssa.Return:
 			results := e.operands(instr.Results)
 			if len(results) == 0 {
-				results = []string{"true"}
+				results = []string{e.export(reflect.ValueOf(true))}
 			}
 			e.printf("return %s", strings.Join(results, ", "))
 		default:
 			e.instruction(instr)
+		}
+		if compared, ok := instr.(*ssa.BinOp); ok && isCondition(compared) { // the branch reads its operands
+			branch := block.Instrs[len(block.Instrs)-1]
+			lastUses[branch] = append(lastUses[branch], lastUses[instr]...)
+			continue
+		}
+		for _, v := range lastUses[instr] {
+			if name, ok := e.names[v]; ok {
+				e.free[e.shapeOf(v)] = append(e.free[e.shapeOf(v)], name)
+			}
 		}
 	}
 }
@@ -359,7 +218,7 @@ func (e *emitter) poll(loop []*ssa.BasicBlock) {
 		return
 	}
 	turns := e.scratch(reflect.TypeFor[int](), -1)
-	e.printf("%s++\nif %[1]s > 1000 {\n%[1]s = 0\n%s(fr)\n}", turns, poll)
+	e.printf("%s++\nif %[1]s > 1000 {\n%[1]s = %s\n%s(fr)\n}", turns, e.export(reflect.ValueOf(0)), poll)
 }
 
 // isQuick reports whether the blocks do nothing that can take long without polling.

@@ -124,7 +124,7 @@ func (e *emitter) unary(v *ssa.UnOp) {
 		e.locate(v.Pos())
 		e.receive(v)
 	case token.NOT:
-		e.printf("%s = %s == false", e.operand(v), e.variable(v.X, 0))
+		e.printf("%s = %s == %s", e.operand(v), e.variable(v.X, 0), e.export(reflect.ValueOf(false)))
 	default:
 		e.printf("%s = %s%s", e.operand(v), v.Op, e.variable(v.X, 0))
 	}

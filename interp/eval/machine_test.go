@@ -253,7 +253,7 @@ func TestWhatFreezingFinds(t *testing.T) {
 		`func(s string) { w := slices.Clone(words); slices.Sort(w) }`:                                           "pure",
 		`func(s string) { c := maps.Clone(table); note(c, s) }`:                                                 "pure",
 		`func(s string) { r := Rec{words, map[string]int{}}; r.Add(s) }`:                                        "pure",
-		`func(s string) { var b strings.Builder; fmt.Fprint(&b, words, table) }`:                                "side effects",
+		`func(s string) { var b strings.Builder; fmt.Fprint(&b, words, table) }`:                                "pure",
 		`func(v []float64) []float64 { sum := make([]float64, 1); add(sum, rows[0]); add(sum, v); return sum }`: "pure",
 		`func(r Rec) Rec { r.Tags = nil; return r }`:                                                            "pure",
 		`strings.Fields`:                                      "pure",
@@ -261,7 +261,7 @@ func TestWhatFreezingFinds(t *testing.T) {
 		`func(v []float64) { add(v, rows[0]) }`:               "mutates",
 		`func(r Rec) { r.Add("x") }`:                          "mutates",
 		`sort.Ints`:                                           "mutates",
-		`func(s string) { fmt.Fprintln(os.Stderr, s) }`:       "side effects",
+		`func(s string) { fmt.Fprintln(os.Stderr, s) }`:       "prints",
 		`func(s string) bool { return rand.Float64() < 0.5 }`: "side effects",
 	} {
 		got := "pure"
@@ -270,6 +270,8 @@ func TestWhatFreezingFinds(t *testing.T) {
 			got = err.Error()
 		case frozen.MutatesArguments:
 			got = "mutates"
+		case frozen.Prints:
+			got = "prints"
 		case frozen.SideEffects:
 			got = "side effects"
 		}

@@ -181,3 +181,6 @@ func (m *Machine) Within(frozen *capture.Frozen, env *function.Env, f func()) (e
 	}
 	return &function.Panic{Message: err.Error()}
 }
+
+// Context is that of the entry on whose behalf the calling goroutine runs.
+func (m *Machine) Context() context.Context { return m.threadOrDefault().run.ctx }

@@ -18,7 +18,7 @@ import (
 )
 
 // maxDepth bounds nested calls. Each takes some kilobytes of stack, and Go cannot recover from running out.
-const maxDepth = 50_000
+const maxDepth = 20_000
 
 // thread is the state of one goroutine that runs the user's code. Func values
 // have Go's own signatures, so it is found by goroutine and not passed along.
