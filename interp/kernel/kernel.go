@@ -126,7 +126,7 @@ func (c *Compiler) compile(frozen *capture.Frozen, signature *types.Signature) (
 	}
 	f := lowered.Func
 	rewrite.Simplify(f)
-	if slices.ContainsFunc(f.Instrs(), func(in *ir.Instr) bool { return in.Is("closure") }) && givesFunctions(signature) {
+	if slices.ContainsFunc(f.Instrs(), func(in *ir.Instr) bool { return in.IsKind("closure") }) && givesFunctions(signature) {
 		return nil, nil, errors.New("it returns a function")
 	}
 	u := &unit{lowered, newCode(f, frozen.Func.Type()), f.Order()}

@@ -1,11 +1,9 @@
 package lower
 
 import (
-	"go/constant"
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/tools/go/ssa"
@@ -51,7 +49,7 @@ func resultsOf(t reflect.Type) []reflect.Type { return slices.Collect(t.Outs()) 
 func (b *builder) call(callee closure, args []cells) cells {
 	switch fn := callee.fn; {
 	case value.IsLibrary(fn):
-		return b.callLibrary(fn, slices.Concat(args...))
+		return b.callLibrary(fn, slices.Concat(b.compileCallbacks(fn, args)...))
 	case fn.Blocks == nil:
 		return b.callAPI(fn, args)
 	case b.size > inlineBudget || slices.Contains(b.stack, fn):
@@ -60,47 +58,6 @@ func (b *builder) call(callee closure, args []cells) cells {
 	default:
 		return b.inline(fn, callee.bindings, args)
 	}
-}
-
-func (b *builder) callAPI(fn *ssa.Function, args []cells) cells {
-	switch name := value.ReceiverName(fn) + "." + value.BaseName(fn); name {
-	case "Broadcast.Value":
-		return b.load(b.broadcastAddress(args[0][0]), b.universe.Signature(fn).Out(0))
-	case "Accumulator.Add":
-		b.checkNil(args[0][0])
-		return b.emit(op.Accumulate(args[1][0].Class), b.emit1(op.Unpack(), args[0][0]), args[1][0])
-	}
-	b.refuse("it calls %s", value.BaseName(fn))
-	return nil
-}
-
-func (b *builder) callLibrary(fn *ssa.Function, args cells) cells {
-	name, pkg := fn.String(), value.PackageOf(fn)
-	if slices.Contains([]string{"time.AfterFunc", "context.AfterFunc", "(*sync.WaitGroup).Go", "iter.pull", "runtime.Goexit"}, name) {
-		b.refuse("it starts or ends a goroutine")
-	}
-	if o := op.Library(name); o != nil {
-		if fn.Signature.Recv() != nil && args[0].Class == op.Pointer {
-			b.checkNil(args[0])
-		}
-		return b.emit(o, args...)
-	}
-	code := b.universe.Library(fn)
-	flags := op.CallFlags(pkg, value.BaseName(fn), code.Type())
-	if fn.Signature.Recv() != nil && code.Type().In(0).Kind() == reflect.Pointer {
-		flags |= op.Panics
-	}
-	if strings.HasPrefix(name, "fmt.Fprint") && b.isBuffer(args[0]) {
-		flags &^= op.Impure
-	}
-	b.Effects = b.Effects || flags&op.Impure != 0 && pkg != "time" && !strings.HasPrefix(pkg, "math/rand")
-	return b.callCode(name, flags, b.f.Const(native.FuncOf(code)), code.Type(), args)
-}
-
-// isBuffer reports whether an io.Writer is known to write to memory.
-func (b *builder) isBuffer(writer *ir.Value) bool {
-	known, ok := b.boxes[writer]
-	return ok && (known.t.String() == "*strings.Builder" || known.t.String() == "*bytes.Buffer")
 }
 
 // callCode calls a func value of type t as Go would.
@@ -113,6 +70,10 @@ func (b *builder) callCode(name string, flags op.Flags, code *ir.Value, t reflec
 func (b *builder) callValue(v *ir.Value, t reflect.Type, args []cells) cells {
 	if known, ok := b.closures[v]; ok {
 		return b.call(known, args)
+	}
+	if list, ok := b.sequences[v]; ok {
+		b.yieldEach(list, args[0][0], t.In(0))
+		return nil
 	}
 	if known, ok := b.frozenClosure(v); ok {
 		return b.call(known, args)
@@ -199,10 +160,14 @@ func (b *builder) makeClosure(fn *ssa.Function, bindings []cells) *ir.Value {
 		for _, binding := range slices.Concat(bindings...) {
 			classes = append(classes, binding.Class)
 		}
-		v = b.emit1(b.routine(fn).Closure(b.universe.Signature(fn), classes), slices.Concat(bindings...)...)
+		v = b.emit1(b.routine(fn).Closure(b.universe.Signature(fn), classes, fixed(bindings)), slices.Concat(bindings...)...)
 	}
 	b.closures[v] = closure{fn, bindings}
 	return v
+}
+
+func fixed(bindings []cells) bool {
+	return !slices.ContainsFunc(slices.Concat(bindings...), func(v *ir.Value) bool { return v.Origin != ir.Param })
 }
 
 // routine lowers fn on its own. It is optimised when it is first called.
@@ -227,31 +192,6 @@ func (u *Unit) routine(fn *ssa.Function) *vm.Routine {
 		args = append(args, b.narrowAll(b.inputs(t), t))
 	}
 	b.finish(b.call(callee, args))
+	r.Pure = !b.f.Has(op.Impure)
 	return r
-}
-
-// sprintf lowers fmt.Sprintf of a constant format and plain operands, and returns nil for any other call.
-func (fr *frame) sprintf(fn *ssa.Function, args []ssa.Value) cells {
-	if fn.String() != "fmt.Sprintf" {
-		return nil
-	}
-	format, constantFormat := args[0].(*ssa.Const)
-	operands, listed := variadic(args[1])
-	if !constantFormat || !listed {
-		return nil
-	}
-	var values cells
-	var kinds []reflect.Type
-	for _, operand := range operands {
-		known, ok := fr.boxes[fr.one(operand)]
-		basic, isBasic := types.Unalias(known.t).(*types.Basic)
-		if !ok || !isBasic || basic.Info()&(types.IsBoolean|types.IsOrdered) == 0 {
-			return nil
-		}
-		values, kinds = append(values, known.value...), append(kinds, fr.erase(basic))
-	}
-	if o := op.Sprintf(constant.StringVal(format.Value), kinds); o != nil {
-		return fr.emit(o, values...)
-	}
-	return nil
 }

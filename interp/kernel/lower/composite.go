@@ -41,13 +41,13 @@ func (fr *frame) composite(v ssa.Value) cells {
 	case *ssa.SliceToArrayPointer:
 		return fr.emit(op.ToArray(fr.erase(v.Type()).Elem().Len()), fr.one(v.X))
 	case *ssa.MakeMap:
-		return fr.emit(op.ForMap(fr.erase(v.Type())).Make)
+		return fr.emit(op.ForMap(fr.erase(v.Type())).Make())
 	case *ssa.Lookup:
-		outs := fr.emit(op.ForMap(fr.erase(v.X.Type())).Lookup, slices.Concat(fr.value(v.X), fr.value(v.Index))...)
+		outs := fr.emit(op.ForMap(fr.erase(v.X.Type())).Lookup(), slices.Concat(fr.value(v.X), fr.value(v.Index))...)
 		return fr.multiple(v, outs[:len(outs)-1], outs[len(outs)-1])
 	case *ssa.Range:
 		if t := fr.erase(v.X.Type()); t.Kind() == reflect.Map {
-			return fr.emit(op.ForMap(t).Range, fr.one(v.X))
+			return fr.emit(op.ForMap(t).Range(), fr.one(v.X))
 		}
 		return fr.emit(op.Alloc(op.Int.Type()))
 	case *ssa.Next:
@@ -162,7 +162,7 @@ func (fr *frame) next(v *ssa.Next) []cells {
 	over, iterator := v.Iter.(*ssa.Range).X, fr.one(v.Iter)
 	if !v.IsString {
 		t := fr.erase(over.Type())
-		outs := fr.emit(op.ForMap(t).Next, iterator)
+		outs := fr.emit(op.ForMap(t).Next(), iterator)
 		keyEnd := 1 + len(op.CellsOf(t.Key()))
 		return []cells{outs[:1], outs[1:keyEnd], outs[keyEnd:]}
 	}
@@ -209,7 +209,7 @@ func (fr *frame) builtin(name string, args []ssa.Value) cells {
 	case kind == reflect.Chan:
 		fr.refuse("it uses a channel")
 	case name == "len" && kind == reflect.Map:
-		return fr.emit(op.ForMap(t).Len, x)
+		return fr.emit(op.ForMap(t).Len(), x)
 	case (name == "len" || name == "cap") && kind == reflect.Pointer:
 		return cells{fr.f.Const(t.Elem().Len())}
 	case name == "len":
@@ -221,9 +221,9 @@ func (fr *frame) builtin(name string, args []ssa.Value) cells {
 	case name == "copy":
 		return fr.emit(op.CopySlice(t.Elem()), x, fr.one(args[1]))
 	case name == "delete":
-		return fr.emit(op.ForMap(t).Delete, slices.Concat(cells{x}, fr.value(args[1]))...)
+		return fr.emit(op.ForMap(t).Delete(), slices.Concat(cells{x}, fr.value(args[1]))...)
 	case name == "clear" && kind == reflect.Map:
-		return fr.emit(op.ForMap(t).Clear, x)
+		return fr.emit(op.ForMap(t).Clear(), x)
 	case name == "clear":
 		return fr.emit(op.ClearSlice(t.Elem()), x)
 	}

@@ -88,6 +88,8 @@ type builder struct {
 	size  int
 
 	closures map[*ir.Value]closure
+	// sequences holds the slices that iterators of the library would go through.
+	sequences map[*ir.Value]*ir.Value
 	// contents holds the value of each variable that is set once, just after it is declared.
 	contents map[*ir.Value]cells
 	// frozen holds the params, and the offsets from them, that are addresses of captured data.
@@ -108,7 +110,8 @@ func (u *Unit) newBuilder() *builder {
 	return &builder{
 		Unit: u, f: f, block: f.NewBlock(),
 		closures: map[*ir.Value]closure{}, contents: map[*ir.Value]cells{}, frozen: map[*ir.Value]address{},
-		globals: map[*ssa.Global]*ir.Value{}, loaded: map[frozenCell]*ir.Value{}, boxes: map[*ir.Value]box{},
+		sequences: map[*ir.Value]*ir.Value{},
+		globals:   map[*ssa.Global]*ir.Value{}, loaded: map[frozenCell]*ir.Value{}, boxes: map[*ir.Value]box{},
 	}
 }
 
@@ -264,7 +267,7 @@ func (fr *frame) instruction(instr ssa.Instruction) {
 	case *ssa.Store:
 		fr.storeTo(instr)
 	case *ssa.MapUpdate:
-		fr.emit(op.ForMap(fr.erase(instr.Map.Type())).Update, slices.Concat(fr.value(instr.Map), fr.value(instr.Key), fr.value(instr.Value))...)
+		fr.emit(op.ForMap(fr.erase(instr.Map.Type())).Update(), slices.Concat(fr.value(instr.Map), fr.value(instr.Key), fr.value(instr.Value))...)
 	case *ssa.Panic:
 		fr.emit(op.Panic(), fr.one(instr.X))
 	case *ssa.Defer:

@@ -64,9 +64,14 @@ const (
 	floatRegisters   = 3
 )
 
+// arguments says where the words of a call's arguments are in its registers, in the order of the machine's.
+type arguments struct {
+	integers, floats []argumentWord
+	bools            []int // which of integers are single bytes
+}
+
 type argumentWord struct {
-	reg, offset, slot int
-	class             Class
+	reg, offset int
 }
 
 func inRegisters(types []reflect.Type) bool {
@@ -81,23 +86,24 @@ func inRegisters(types []reflect.Type) bool {
 	return true
 }
 
-func argumentWords(in []reflect.Type) (words []argumentWord, ok bool) {
-	integers, floats := 0, 0
+func argumentWords(in []reflect.Type) (*arguments, bool) {
+	a := &arguments{}
 	for k, c := range Classes(in...) {
-		if c == Float {
-			words = append(words, argumentWord{k + 1, 0, floats, c})
-			floats++
+		switch c {
+		case Float:
+			a.floats = append(a.floats, argumentWord{k + 1, 0})
 			continue
+		case Bool:
+			a.bools = append(a.bools, len(a.integers))
 		}
 		for offset := 0; offset < int(c.Type().Size()); offset += wordSize {
-			words = append(words, argumentWord{k + 1, offset, integers, c})
-			integers++
+			a.integers = append(a.integers, argumentWord{k + 1, offset})
 		}
 	}
-	return words, inRegisters(in) && integers <= integerRegisters && floats <= floatRegisters
+	return a, inRegisters(in) && len(a.integers) <= integerRegisters && len(a.floats) <= floatRegisters
 }
 
-type caller func(s *Site, sel []int32, words []argumentWord)
+type caller func(s *Site, sel []int32, words *arguments)
 
 // none stands for a result that a function does not have.
 type none = struct{}
@@ -105,11 +111,15 @@ type none = struct{}
 func directCall(results []Class) caller {
 	switch {
 	case len(results) == 0:
-		return callAs[none, none, none]
+		return callAs[none, none, none, none]
 	case slices.Equal(results, []Class{Int, Int, Int}):
-		return callAs[int, int, int]
+		return callAs[int, int, int, none]
+	case slices.Equal(results, []Class{String, String, Interface}):
+		return callAs[string, string, Words, none]
 	case slices.Equal(results, []Class{Int, Int, Pointer}): // netip.Addr
-		return callAs[int, int, unsafe.Pointer]
+		return callAs[int, int, unsafe.Pointer, none]
+	case slices.Equal(results, []Class{Int, Int, Pointer, Interface}):
+		return callAs[int, int, unsafe.Pointer, Words]
 	case len(results) > 2:
 		return nil
 	}
@@ -121,27 +131,31 @@ func directCall(results []Class) caller {
 
 func directCallOf[A any](rest []Class) caller {
 	if len(rest) == 0 {
-		return callAs[A, none, none]
+		return callAs[A, none, none, none]
 	}
-	return map[Class]caller{Bool: callAs[A, bool, none], Int: callAs[A, int, none], Interface: callAs[A, Words, none]}[rest[0]]
+	return map[Class]caller{Bool: callAs[A, bool, none, none], Int: callAs[A, int, none, none], Interface: callAs[A, Words, none, none]}[rest[0]]
 }
 
-func callAs[A, B, C any](s *Site, sel []int32, words []argumentWord) {
-	type signature = func(_, _, _, _, _, _, _, _, _ uintptr, _, _, _ float64) (A, B, C)
+func callAs[A, B, C, D any](s *Site, sel []int32, words *arguments) {
+	type signature = func(_, _, _, _, _, _, _, _, _ uintptr, _, _, _ float64) (A, B, C, D)
+	var sources [integerRegisters]lanes
+	for k, w := range words.integers {
+		sources[k] = lanes{unsafe.Add(s.In[w.reg].Data, w.offset), s.In[w.reg].Stride}
+	}
 	var n [integerRegisters]uintptr
 	var x [floatRegisters]float64
 	for _, i := range sel {
-		for _, w := range words {
-			switch p := unsafe.Add(s.In[w.reg].At(i), w.offset); w.class {
-			case Float:
-				x[w.slot] = *(*float64)(p)
-			case Bool:
-				n[w.slot] = uintptr(*(*byte)(p))
-			default:
-				n[w.slot] = *(*uintptr)(p)
+		for k := range words.integers {
+			if slices.Contains(words.bools, k) {
+				n[k] = uintptr(*(*byte)(sources[k].at(i)))
+			} else {
+				n[k] = *(*uintptr)(sources[k].at(i))
 			}
 		}
-		a, b, c := (*(*signature)(s.a.At(i)))(n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], x[0], x[1], x[2])
+		for k, w := range words.floats {
+			x[k] = *(*float64)(s.In[w.reg].At(i))
+		}
+		a, b, c, d := (*(*signature)(s.a.At(i)))(n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], x[0], x[1], x[2])
 		if unsafe.Sizeof(a) > 0 {
 			*(*A)(s.r.At(i)) = a
 		}
@@ -150,6 +164,9 @@ func callAs[A, B, C any](s *Site, sel []int32, words []argumentWord) {
 		}
 		if unsafe.Sizeof(c) > 0 {
 			*(*C)(s.Out[2].At(i)) = c
+		}
+		if unsafe.Sizeof(d) > 0 {
+			*(*D)(s.Out[3].At(i)) = d
 		}
 	}
 }

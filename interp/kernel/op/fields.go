@@ -2,7 +2,11 @@ package op
 
 import (
 	"fmt"
+	"math"
+	"math/bits"
+	"slices"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/gospark/gospark/rdd/scan"
@@ -200,4 +204,89 @@ func Contains(after string) *Op {
 			return scratch.deal(s, s.a, sel, f, finder)
 		}
 	}}
+}
+
+// containsVarying is strings.Contains, which searches many rows at once when they share a literal, as in a loop over a list.
+func containsVarying(name string) *Op {
+	const many = 16
+	return &Op{Name: name, Flags: Costly, Out: []Class{Bool}, StartTest: func(*Task) Test {
+		finders := recent[*scan.Finder]{make: scan.NewFinder}
+		var scratch search
+		return func(s *Site, sel []int32, f Fork) (n int) {
+			a, b := s.a.lanes(), s.b.lanes()
+			if b.stride == 0 && len(sel) >= many {
+				return scratch.deal(s, s.a, sel, f, finders.get(get[string](b, 0)))
+			}
+			for k, i := range sel {
+				n = f.deal(k, n, i, strings.Contains(get[string](a, i), get[string](b, i)))
+			}
+			return n
+		}
+	}}
+}
+
+// FieldsFunc is strings.FieldsFunc for one function that depends on nothing but its rune.
+func FieldsFunc() *Op {
+	return &Op{Name: "split strings.FieldsFunc", Flags: Panics | Fresh | Costly, Out: []Class{Slice}, Start: func(*Task) Kernel {
+		var cutter *asciiCutter
+		var arena stringArena
+		return func(s *Site, sel []int32) {
+			a, b, r := s.binary()
+			separates := get[func(rune) bool](b, sel[0])
+			if cutter == nil {
+				cutter = newASCIICutter(separates)
+			}
+			all := arena.open(s.Task)
+			for _, i := range sel {
+				start, text := len(all), get[string](a, i)
+				if cutter.others.Index(text) == len(text) {
+					all = cutter.append(all, text)
+				} else {
+					all = slices.AppendSeq(all, strings.FieldsFuncSeq(text, separates))
+				}
+				set(r, i, all[start:len(all):len(all)])
+			}
+			arena.strings = all
+		}
+	}}
+}
+
+// asciiCutter knows which ASCII characters a function puts in fields.
+type asciiCutter struct {
+	inFields, others scan.Set
+	bitmap           []uint64
+}
+
+func newASCIICutter(separates func(rune) bool) *asciiCutter {
+	c := &asciiCutter{}
+	c.others.Add(utf8.RuneSelf, math.MaxUint8)
+	for b := range byte(utf8.RuneSelf) {
+		func() {
+			defer func() {
+				if recover() != nil { // only a row that holds the character may fail
+					c.others.Add(b, b)
+				}
+			}()
+			if !separates(rune(b)) {
+				c.inFields.Add(b, b)
+			}
+		}()
+	}
+	return c
+}
+
+func (c *asciiCutter) append(fields []string, text string) []string {
+	c.bitmap = c.inFields.Bitmap(c.bitmap, text)
+	start, carry := -1, uint64(0)
+	for k, word := range c.bitmap {
+		for edges := word ^ (word<<1 | carry); edges != 0; edges &= edges - 1 {
+			if at := 64*k + bits.TrailingZeros64(edges); start < 0 {
+				start = at
+			} else {
+				fields, start = append(fields, text[start:at]), -1
+			}
+		}
+		carry = word >> 63
+	}
+	return fields
 }

@@ -1,11 +1,16 @@
 package op
 
 import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
 	"encoding/binary"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/gospark/gospark/rdd/format/field"
 	"github.com/gospark/gospark/rdd/logtext"
@@ -14,7 +19,7 @@ import (
 func stringFunction(name string) *Op {
 	switch name {
 	case "strings.Contains":
-		return apply2(name, Costly, strings.Contains)
+		return containsVarying(name)
 	case "strings.HasPrefix":
 		return test(name, Costly, hasPrefix)
 	case "strings.HasSuffix":
@@ -60,6 +65,18 @@ func stringFunction(name string) *Op {
 		return plain(name, Reads|Costly, join, String)
 	case "strings.ReplaceAll":
 		return plain(name, Costly, replace, String)
+	case "(*strings.Builder).WriteString":
+		return writeTo(name, []Class{Int, Interface}, func(buf []byte, text string) []byte { return append(buf, text...) }, func(text string) int { return len(text) })
+	case "(*strings.Builder).WriteRune":
+		return writeTo(name, []Class{Int, Interface}, utf8.AppendRune, func(rune) int { return utf8.UTFMax })
+	case "(*strings.Builder).WriteByte":
+		return writeTo(name, []Class{Interface}, func(buf []byte, c byte) []byte { return append(buf, c) }, func(byte) int { return 1 })
+	case "crypto/md5.Sum":
+		return digest(name, md5.Sum)
+	case "crypto/sha1.Sum":
+		return digest(name, sha1.Sum)
+	case "crypto/sha256.Sum256":
+		return digest(name, sha256.Sum256)
 	case "regexp.Compile":
 		return remembering(name, 0, regexp.Compile)
 	case "regexp.MustCompile":
@@ -69,6 +86,46 @@ func stringFunction(name string) *Op {
 		}}
 	}
 	return nil
+}
+
+// builder has the layout of strings.Builder.
+type builder struct {
+	self unsafe.Pointer
+	buf  []byte
+}
+
+// writeTo is a method of strings.Builder that grows its buffer in the arena.
+func writeTo[A any](name string, results []Class, appendTo func([]byte, A) []byte, most func(A) int) *Op {
+	return onSlice(name, Panics|Reads|Writes, reflect.TypeFor[byte](), func(s *Site, sel []int32) {
+		a, b, r := s.binary()
+		errs := s.Out[len(s.Out)-1].lanes()
+		for _, i := range sel {
+			to, x := get[*builder](a, i), get[A](b, i)
+			if to.self != unsafe.Pointer(to) {
+				(*strings.Builder)(unsafe.Pointer(to)).Grow(0) // marks it, or panics if it is a copy
+			}
+			before := len(to.buf)
+			if n := before + most(x); n > cap(to.buf) {
+				n = max(2*n, 64)
+				to.buf = append(unsafe.Slice((*byte)(s.pool.alloc(n)), n)[:0], to.buf...)
+			}
+			if to.buf = appendTo(to.buf, x); len(s.Out) > 1 {
+				set(r, i, len(to.buf)-before)
+			}
+			set(errs, i, Words{})
+		}
+	}, results...)
+}
+
+func digest[D any](name string, sum func([]byte) D) *Op {
+	return onSlice(name, Reads|Fresh|Costly, reflect.TypeFor[D](), func(s *Site, sel []int32) {
+		a, r := s.unary()
+		for _, i := range sel {
+			d := (*D)(s.pool.alloc(1))
+			*d = sum(get[[]byte](a, i))
+			set(r, i, d)
+		}
+	}, Pointer)
 }
 
 func hasPrefix(s *Site, sel []int32, f Fork) (n int) {

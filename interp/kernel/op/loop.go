@@ -55,31 +55,46 @@ type series[T number] struct {
 
 func (s series[T]) at(k int) *T { return (*T)(unsafe.Add(s.data, k*s.stride)) }
 
-// body runs n turns over the operands, of which the first is s or d, and returns s.
-type body[T number] func(v *[4]series[T], n int) T
+// body runs n turns, and returns s.
+type body[T number] func(n int, d, x, y, z series[T]) T
+
+// operand is one of a loop's registers.
+type operand[T number] struct {
+	lanes
+	isSlice bool
+}
+
+// from returns a lane's values from an index on, and lowers n to their number.
+func (o *operand[T]) from(i int32, start, n int) (series[T], int) {
+	p := o.at(i)
+	if !o.isSlice {
+		return series[T]{p, 0}, n
+	}
+	if h := (*Header)(p); start < h.Len {
+		return series[T]{unsafe.Add(h.Data, start*wordSize), wordSize}, min(n, h.Len-start)
+	}
+	return series[T]{}, 0
+}
 
 func turns[T number](l Loop, run body[T]) Kernel {
 	return func(s *Site, sel []int32) {
 		counters, bounds, r := s.binary()
-		var operands [4]series[T]
+		var operands [4]operand[T]
+		for k, isSlice := range l.IsSlice {
+			operands[k] = operand[T]{s.In[2+k].lanes(), isSlice}
+		}
+		totals := s.Out[len(s.Out)-1].lanes() // the counter's, if there is no s
 		for _, i := range sel {
 			counter, bound := get[int](counters, i), get[int](bounds, i)
-			start, n := counter+l.IndexAhead, bound-l.TestAhead-counter
-			if start < 0 || start > math.MaxInt32 || bound <= 0 {
-				n = 0
+			start, n := counter+l.IndexAhead, max(bound-l.TestAhead-counter, 0)
+			if uint(start) > math.MaxInt32 || bound <= 0 {
+				start, n = 0, 0
 			}
-			for k, isSlice := range l.IsSlice {
-				p := s.In[2+k].At(i)
-				if h := (*Header)(p); !isSlice {
-					operands[k] = series[T]{p, 0}
-				} else if n = min(n, h.Len-start); n > 0 {
-					operands[k] = series[T]{unsafe.Add(h.Data, start*wordSize), wordSize}
-				}
-			}
-			n = max(n, 0)
-			if total := run(&operands, n); !l.IsSlice[0] {
-				*(*T)(s.Out[1].At(i)) = total
-			}
+			d, n := operands[0].from(i, start, n)
+			x, n := operands[1].from(i, start, n)
+			y, n := operands[2].from(i, start, n)
+			z, n := operands[3].from(i, start, n)
+			*(*T)(totals.at(i)) = run(n, d, x, y, z)
 			set(r, i, counter+n)
 		}
 	}
@@ -87,69 +102,74 @@ func turns[T number](l Loop, run body[T]) Kernel {
 
 func formula[T number](f Formula) body[T] {
 	return map[Formula]body[T]{
-		Total: func(v *[4]series[T], n int) T {
-			s, x := *v[0].at(0), v[1]
-			for k := range n {
-				s += *x.at(k)
-			}
-			return s
-		},
-		Dot: func(v *[4]series[T], n int) T {
-			s, x, y := *v[0].at(0), v[1], v[2]
-			for k := range n {
-				s += T(*x.at(k) * *y.at(k))
-			}
-			return s
-		},
-		Squares: func(v *[4]series[T], n int) T {
-			s, x, y := *v[0].at(0), v[1], v[2]
-			for k := range n {
-				d := *x.at(k) - *y.at(k)
-				s += T(d * d)
-			}
-			return s
-		},
-		Assign: func(v *[4]series[T], n int) T {
-			d, x := v[0], v[1]
-			for k := range n {
-				*d.at(k) = *x.at(k)
-			}
-			return 0
-		},
-		Sum: func(v *[4]series[T], n int) T {
-			d, x, y := v[0], v[1], v[2]
-			for k := range n {
-				*d.at(k) = *x.at(k) + *y.at(k)
-			}
-			return 0
-		},
-		Difference: func(v *[4]series[T], n int) T {
-			d, x, y := v[0], v[1], v[2]
-			for k := range n {
-				*d.at(k) = *x.at(k) - *y.at(k)
-			}
-			return 0
-		},
-		Product: func(v *[4]series[T], n int) T {
-			d, x, y := v[0], v[1], v[2]
-			for k := range n {
-				*d.at(k) = *x.at(k) * *y.at(k)
-			}
-			return 0
-		},
-		Quotient: func(v *[4]series[T], n int) T {
-			d, x, y := v[0], v[1], v[2]
-			for k := range n {
-				*d.at(k) = *x.at(k) / *y.at(k)
-			}
-			return 0
-		},
-		AddProduct: func(v *[4]series[T], n int) T {
-			d, x, y, z := v[0], v[1], v[2], v[3]
-			for k := range n {
-				*d.at(k) = *x.at(k) + T(*y.at(k)**z.at(k))
-			}
-			return 0
-		},
+		Total: total[T], Dot: dot[T], Squares: squares[T], Assign: assign[T],
+		Sum: sum[T], Difference: difference[T], Product: product[T], Quotient: quotient[T], AddProduct: addProduct[T],
 	}[f]
+}
+
+func total[T number](n int, d, x, _, _ series[T]) T {
+	s := *d.at(0)
+	for k := range n {
+		s += *x.at(k)
+	}
+	return s
+}
+
+func dot[T number](n int, d, x, y, _ series[T]) T {
+	s := *d.at(0)
+	for k := range n {
+		s += T(*x.at(k) * *y.at(k))
+	}
+	return s
+}
+
+func squares[T number](n int, d, x, y, _ series[T]) T {
+	s := *d.at(0)
+	for k := range n {
+		gap := *x.at(k) - *y.at(k)
+		s += T(gap * gap)
+	}
+	return s
+}
+
+func assign[T number](n int, d, x, _, _ series[T]) T {
+	for k := range n {
+		*d.at(k) = *x.at(k)
+	}
+	return 0
+}
+
+func sum[T number](n int, d, x, y, _ series[T]) T {
+	for k := range n {
+		*d.at(k) = *x.at(k) + *y.at(k)
+	}
+	return 0
+}
+
+func difference[T number](n int, d, x, y, _ series[T]) T {
+	for k := range n {
+		*d.at(k) = *x.at(k) - *y.at(k)
+	}
+	return 0
+}
+
+func product[T number](n int, d, x, y, _ series[T]) T {
+	for k := range n {
+		*d.at(k) = *x.at(k) * *y.at(k)
+	}
+	return 0
+}
+
+func quotient[T number](n int, d, x, y, _ series[T]) T {
+	for k := range n {
+		*d.at(k) = *x.at(k) / *y.at(k)
+	}
+	return 0
+}
+
+func addProduct[T number](n int, d, x, y, z series[T]) T {
+	for k := range n {
+		*d.at(k) = *x.at(k) + T(*y.at(k)**z.at(k))
+	}
+	return 0
 }

@@ -2,70 +2,142 @@ package op
 
 import (
 	"reflect"
-	"time"
+	"slices"
 	"unsafe"
+
+	"github.com/gospark/gospark/interp/value/native"
 )
 
-// MapOps holds the operations on one type of map. Each but Make takes the map
-// first, then a key and an element if it needs them.
-type MapOps struct {
-	Make, Len, Lookup, Update, Delete, Clear *Op
-	// Range gives an iterator, and Next takes one and gives whether there was an entry, its key and its element.
-	Range, Next *Op
+// The run time keeps these for packages that reach maps without reflection, which would allocate at each access.
+
+//go:linkname mapAccess runtime.mapaccess2
+func mapAccess(t, m, key unsafe.Pointer) (unsafe.Pointer, bool)
+
+//go:linkname mapAccessString runtime.mapaccess2_faststr
+func mapAccessString(t, m unsafe.Pointer, key string) (unsafe.Pointer, bool)
+
+//go:linkname mapAssign runtime.mapassign
+func mapAssign(t, m, key unsafe.Pointer) unsafe.Pointer
+
+//go:linkname mapAssignString runtime.mapassign_faststr
+func mapAssignString(t, m unsafe.Pointer, key string) unsafe.Pointer
+
+// Map makes the operations on one type of map. Each but Make and Next
+// takes the map first, then a key and an element if it needs them.
+type Map struct {
+	t           reflect.Type
+	word        unsafe.Pointer
+	keys, elems Layout
+	// byString is true if the run time's functions for string keys apply.
+	byString bool
+	// hashing is Panics if a key may be of a type that cannot be hashed.
+	hashing Flags
 }
 
-// ForMap returns the operations on maps of type t. Lookup gives the element and whether there is one.
-func ForMap(t reflect.Type) MapOps {
-	type values = []reflect.Value
-	name, key, elem := t.String(), t.Key(), t.Elem()
-	boolean, iterator := reflect.TypeFor[bool](), reflect.TypeFor[*reflect.MapIter]()
-	hashing := Flags(0)
-	for _, c := range CellsOf(key) {
-		if c.Class == Interface || c.Indirect() {
-			hashing = Panics
+// ForMap returns the operations on maps of type t.
+func ForMap(t reflect.Type) *Map {
+	const largestInline = 128
+	m := &Map{t: t, word: native.Word(t), keys: LayoutOf(t.Key()), elems: LayoutOf(t.Elem())}
+	m.byString = t.Key().Kind() == reflect.String && t.Elem().Size() <= largestInline
+	if slices.ContainsFunc(m.keys.Cells, func(c Cell) bool { return c.Class == Interface || c.Indirect() }) {
+		m.hashing = Panics
+	}
+	return m
+}
+
+func (m *Map) op(name string, flags Flags, out []Class, start func(*Task) Kernel) *Op {
+	return &Op{Name: name + " map", Type: m.t, Flags: flags, Out: out, Start: start}
+}
+
+// Make gives an empty map.
+func (m *Map) Make() *Op {
+	return plain("make map", Fresh, func(s *Site, sel []int32) {
+		for _, i := range sel {
+			set(s.r.lanes(), i, reflect.MakeMap(m.t).UnsafePointer())
 		}
-	}
-	types := func(ts ...reflect.Type) []reflect.Type { return ts }
-	ops := MapOps{
-		Make: plain("make "+name, Fresh, func(s *Site, sel []int32) {
-			for _, i := range sel {
-				set(s.r.lanes(), i, reflect.MakeMap(t).UnsafePointer())
-			}
-		}, Pointer),
-		Len: apply1("mapLen", Reads, func(m map[int]int) int { return len(m) }), // all maps start alike
-		Lookup: Reflect("lookup "+name, Reads|Costly|hashing, types(t, key), types(elem, boolean), func(v values) values {
-			found := v[0].MapIndex(v[1])
-			return values{found, reflect.ValueOf(found.IsValid())}
-		}),
-		Update: Reflect("update "+name, Writes|Panics, types(t, key, elem), nil, func(v values) values {
-			v[0].SetMapIndex(v[1], v[2])
-			return nil
-		}),
-		Delete: Reflect("delete "+name, Writes|hashing, types(t, key), nil, func(v values) values {
-			v[0].SetMapIndex(v[1], reflect.Value{})
-			return nil
-		}),
-		Clear: Reflect("clear "+name, Writes, types(t), nil, func(v values) values {
-			v[0].Clear()
-			return nil
-		}),
-		Range: Reflect("range "+name, Fresh, types(t), types(iterator), func(v values) values {
-			return values{reflect.ValueOf(v[0].MapRange())}
-		}),
-		Next: nextEntry(t),
-	}
-	if specialise := specialisedMap(key, elem); specialise != nil {
-		specialise(&ops)
-	}
-	return ops
+	}, Pointer)
 }
 
-func nextEntry(t reflect.Type) *Op {
-	keys, elems := LayoutOf(t.Key()), LayoutOf(t.Elem())
-	out := append([]Class{Bool}, Classes(t.Key(), t.Elem())...)
-	return &Op{Name: "next " + t.String(), Flags: Reads | Writes, Out: out, Start: func(*Task) Kernel {
-		key, elem := reflect.New(t.Key()), reflect.New(t.Elem())
-		reusable := inRegisters([]reflect.Type{t.Key(), t.Elem()})
+// Len counts the entries. All maps start alike.
+func (*Map) Len() *Op { return apply1("mapLen", Reads, func(m map[int]int) int { return len(m) }) }
+
+// Lookup gives the element and whether there is one.
+func (m *Map) Lookup() *Op {
+	hasArrays := slices.ContainsFunc(m.elems.Cells, Cell.Indirect)
+	return m.op("lookup", Reads|Costly|m.hashing, append(Classes(m.t.Elem()), Bool), func(*Task) Kernel {
+		key, zero := reflect.New(m.t.Key()).UnsafePointer(), reflect.New(m.t.Elem()).UnsafePointer()
+		return func(s *Site, sel []int32) {
+			maps, found := s.a.lanes(), s.Out[len(s.Out)-1].lanes()
+			for _, i := range sel {
+				var elem unsafe.Pointer
+				var ok bool
+				if m.byString {
+					elem, ok = mapAccessString(m.word, get[unsafe.Pointer](maps, i), get[string](s.b.lanes(), i))
+				} else {
+					m.keys.Write(key, s.In[1:], i)
+					elem, ok = mapAccess(m.word, get[unsafe.Pointer](maps, i), key)
+				}
+				if set(found, i, ok); !ok {
+					elem = zero
+				} else if hasArrays {
+					elem = addressOf(reflect.NewAt(m.t.Elem(), elem).Elem())
+				}
+				m.elems.Read(s.Out, i, elem)
+			}
+		}
+	})
+}
+
+// Update sets an element.
+func (m *Map) Update() *Op {
+	return m.op("update", Writes|Panics, nil, func(*Task) Kernel {
+		key := reflect.New(m.t.Key()).UnsafePointer()
+		return func(s *Site, sel []int32) {
+			maps, elem := s.a.lanes(), s.In[1+len(m.keys.Cells):]
+			for _, i := range sel {
+				if m.byString {
+					m.elems.Write(mapAssignString(m.word, get[unsafe.Pointer](maps, i), get[string](s.b.lanes(), i)), elem, i)
+					continue
+				}
+				m.keys.Write(key, s.In[1:], i)
+				m.elems.Write(mapAssign(m.word, get[unsafe.Pointer](maps, i), key), elem, i)
+			}
+		}
+	})
+}
+
+// Delete is the built-in function.
+func (m *Map) Delete() *Op {
+	return Reflect("delete", Writes|m.hashing, []reflect.Type{m.t, m.t.Key()}, nil, func(v []reflect.Value) []reflect.Value {
+		v[0].SetMapIndex(v[1], reflect.Value{})
+		return nil
+	})
+}
+
+// Clear is the built-in function.
+func (m *Map) Clear() *Op {
+	return Reflect("clear", Writes, []reflect.Type{m.t}, nil, func(v []reflect.Value) []reflect.Value {
+		v[0].Clear()
+		return nil
+	})
+}
+
+// Range gives an iterator.
+func (m *Map) Range() *Op {
+	return &Op{Name: "range map", Flags: Fresh, Out: []Class{Pointer}, Type: reflect.TypeFor[reflect.MapIter](), Run: func(s *Site, sel []int32) {
+		for _, i := range sel {
+			entries := (*reflect.MapIter)(s.pool.alloc(1))
+			entries.Reset(reflect.ValueOf(*(*any)(unsafe.Pointer(&Words{m.word, get[unsafe.Pointer](s.a.lanes(), i)}))))
+			set(s.r.lanes(), i, entries)
+		}
+	}}
+}
+
+// Next takes an iterator, and gives whether there was an entry, its key and its element.
+func (m *Map) Next() *Op {
+	hasArrays := slices.ContainsFunc(slices.Concat(m.keys.Cells, m.elems.Cells), Cell.Indirect)
+	return m.op("next", Reads|Writes, append([]Class{Bool}, Classes(m.t.Key(), m.t.Elem())...), func(*Task) Kernel {
+		key, elem := reflect.New(m.t.Key()), reflect.New(m.t.Elem())
 		return func(s *Site, sel []int32) {
 			for _, i := range sel {
 				entries := get[*reflect.MapIter](s.a.lanes(), i)
@@ -73,67 +145,13 @@ func nextEntry(t reflect.Type) *Op {
 				if set(s.r.lanes(), i, more); !more {
 					continue
 				}
-				if !reusable {
-					key, elem = reflect.New(t.Key()), reflect.New(t.Elem())
+				if hasArrays {
+					key, elem = reflect.New(m.t.Key()), reflect.New(m.t.Elem())
 				}
 				key.Elem().SetIterKey(entries)
 				elem.Elem().SetIterValue(entries)
-				elems.Read(keys.Read(s.Out[1:], i, key.UnsafePointer()), i, elem.UnsafePointer())
+				m.elems.Read(m.keys.Read(s.Out[1:], i, key.UnsafePointer()), i, elem.UnsafePointer())
 			}
 		}
-	}}
-}
-
-// specialisedMap finds compiled code for a map whose keys hash as those of one of a few
-// types do, and whose elements are laid out as a register is. Lanes are little-endian,
-// so a narrow key is the start of its lane.
-func specialisedMap(key, elem reflect.Type) func(*MapOps) {
-	switch key.Kind() {
-	case reflect.String:
-		return specialisedElem[string](elem)
-	case reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64:
-		return specialisedElem[int](elem)
-	case reflect.Int32, reflect.Uint32:
-		return specialisedElem[int32](elem)
-	case reflect.Int8, reflect.Uint8:
-		return specialisedElem[uint8](elem)
-	}
-	return nil
-}
-
-func specialisedElem[K comparable](elem reflect.Type) func(*MapOps) {
-	cells := CellsOf(elem)
-	switch {
-	case len(cells) == 0:
-		return specialise[K, none]
-	case len(cells) > 1 || !cells[0].Exact() || cells[0].Type.Size() != elem.Size():
-		return nil
-	}
-	return [...]func(*MapOps){
-		Bool: specialise[K, bool], Int: specialise[K, int], Float: specialise[K, int], String: specialise[K, string],
-		Pointer: specialise[K, unsafe.Pointer], Slice: specialise[K, Header], Interface: specialise[K, Words], Time: specialise[K, time.Time],
-	}[cells[0].Class]
-}
-
-func specialise[K comparable, V any](ops *MapOps) {
-	var zero V
-	ops.Lookup.Start, ops.Lookup.Run = nil, func(s *Site, sel []int32) {
-		a, b, r := s.binary()
-		found := s.Out[len(s.Out)-1].lanes()
-		for _, i := range sel {
-			v, ok := (*(*map[K]V)(a.at(i)))[*(*K)(b.at(i))]
-			*(*V)(r.at(i)) = v
-			set(found, i, ok)
-		}
-	}
-	ops.Update.Start, ops.Update.Run = nil, func(s *Site, sel []int32) {
-		a, b := s.a.lanes(), s.b.lanes()
-		for _, i := range sel {
-			v := zero
-			if len(s.In) > 2 {
-				v = *(*V)(s.In[2].At(i))
-			}
-			(*(*map[K]V)(a.at(i)))[*(*K)(b.at(i))] = v
-		}
-	}
+	})
 }

@@ -5,8 +5,6 @@ import (
 	"go/token"
 	"math"
 	"reflect"
-	"time"
-	"unsafe"
 )
 
 type number interface{ int | uint | float64 }
@@ -197,92 +195,6 @@ func extreme[T cmp.Ordered](name, suffix string) *Op {
 	}
 	return apply2(name+suffix, 0, func(a, b T) T { return max(a, b) })
 }
-
-// Less returns < for values of type t, or <= if orEqual is set.
-func Less(t reflect.Type, orEqual bool) *Op {
-	switch class := CellsOf(t)[0].Class; {
-	case class == String:
-		return ordering[string]("s", Costly, orEqual)
-	case class == Float:
-		return ordering[float64]("f", 0, orEqual)
-	case unsigned(t):
-		return ordering[uint]("u", 0, orEqual)
-	}
-	return ordering[int]("", 0, orEqual)
-}
-
-func ordering[T cmp.Ordered](suffix string, flags Flags, orEqual bool) *Op {
-	if orEqual {
-		return test("<="+suffix, flags, lessOrEqual[T])
-	}
-	return test("<"+suffix, flags, less[T])
-}
-
-func less[T cmp.Ordered](s *Site, sel []int32, f Fork) (n int) {
-	a, b := s.a.lanes(), s.b.lanes()
-	for k, i := range sel {
-		n = f.deal(k, n, i, *(*T)(a.at(i)) < *(*T)(b.at(i)))
-	}
-	return n
-}
-
-func lessOrEqual[T cmp.Ordered](s *Site, sel []int32, f Fork) (n int) {
-	a, b := s.a.lanes(), s.b.lanes()
-	for k, i := range sel {
-		n = f.deal(k, n, i, *(*T)(a.at(i)) <= *(*T)(b.at(i)))
-	}
-	return n
-}
-
-// Equal returns == for a class. A Slice or an Interface is equal to another if both
-// start with the same word, which serves only to compare it with nil.
-func Equal(c Class) *Op {
-	switch c {
-	case Bool:
-		return test("==b", 0, equal[bool])
-	case Int:
-		return test("==", 0, equal[int])
-	case Float:
-		return test("==f", 0, equal[float64])
-	case String:
-		return test("==s", Costly, equal[string])
-	case Time:
-		return apply2("==t", 0, func(a, b time.Time) bool { return a == b }) //nolint:staticcheck // the user wrote ==
-	}
-	return test("==p", 0, equal[unsafe.Pointer])
-}
-
-func equal[T bool | int | float64 | string | unsafe.Pointer](s *Site, sel []int32, f Fork) (n int) {
-	a, b := s.a.lanes(), s.b.lanes()
-	for k, i := range sel {
-		n = f.deal(k, n, i, *(*T)(a.at(i)) == *(*T)(b.at(i)))
-	}
-	return n
-}
-
-// IsTrue is the Test by which a branch reads a Bool.
-func IsTrue() *Op {
-	return test("isTrue", 0, func(s *Site, sel []int32, f Fork) (n int) {
-		a := s.a.lanes()
-		for k, i := range sel {
-			n = f.deal(k, n, i, get[bool](a, i))
-		}
-		return n
-	})
-}
-
-// Not is the operator !.
-func Not() *Op { return plain("not", 0, not, Bool) }
-
-func not(s *Site, sel []int32) {
-	a, r := s.unary()
-	for _, i := range sel {
-		set(r, i, !get[bool](a, i))
-	}
-}
-
-// Both is && with both of its operands evaluated.
-func Both() *Op { return apply2("both", 0, func(a, b bool) bool { return a && b }) }
 
 func squareRoot(s *Site, sel []int32) {
 	a, r := s.unary()

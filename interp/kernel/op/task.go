@@ -79,7 +79,7 @@ func (t *Task) scratch(n int) (yes, no []int32) {
 // arena settles at what a batch needs, and a row that allocates without end holds one block.
 const (
 	firstBlock = 1 << 10
-	maxBlock   = 1 << 20
+	maxBlock   = 8 << 20
 )
 
 // open returns an empty buffer, with room for n bytes at least, to append a string to.

@@ -97,7 +97,7 @@ func simplifyMemory(f *ir.Func, in *ir.Instr) bool {
 		moved := *in.Op
 		moved.Imm += source.Op.Imm
 		in.Op, in.Args[0] = &moved, source.Args[0]
-	case in.Is("checkNil") && slices.ContainsFunc([]string{"alloc", "offset", "index", "extend", "closure", "pack", "broadcast", "regexp.MustCompile"}, source.Is):
+	case in.Is("checkNil") && slices.ContainsFunc([]string{"alloc", "offset", "index", "extend", "pack", "broadcast", "regexp.MustCompile"}, source.Is):
 		in.Remove()
 	case source.Is("whole") && (in.Is("len") || in.Is("cap")):
 		in.ReplaceWith(f.Const(source.Op.Imm))

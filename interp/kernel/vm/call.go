@@ -1,8 +1,10 @@
 package vm
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/gospark/gospark/interp/kernel/op"
@@ -13,6 +15,8 @@ import (
 // Its inputs are the cells of its bindings, then those of its parameters.
 type Routine struct {
 	Program func() *Program
+	// Pure is true if its results depend on nothing but its inputs and what they point to.
+	Pure bool
 }
 
 // maxDepth bounds recursion, each level of which holds a Frame.
@@ -74,23 +78,62 @@ type closure struct {
 	bindings []*op.Reg
 }
 
-// Closure returns the operation that makes a Go func of type t from r and its bindings,
-// which have the given classes.
-func (r *Routine) Closure(t reflect.Type, bindings []op.Class) *op.Op {
+// Closure returns the operation that makes a Go func of type t from r and its bindings, which have
+// the given classes. If those are fixed for the whole task, one func serves all its rows.
+func (r *Routine) Closure(t reflect.Type, bindings []op.Class, fixed bool) *op.Op {
+	o := &op.Op{Name: "closure for a row", Flags: op.Fresh, Out: []op.Class{op.Pointer}}
 	adapt := adapter(t)
-	return &op.Op{Name: "closure", Flags: op.Fresh, Out: []op.Class{op.Pointer}, Start: func(task *op.Task) op.Kernel {
+	if fixed {
+		o.Name, o.Flags = fmt.Sprintf("closure %p", r), op.Reads
+		if r.Pure && t.NumIn() == 1 && t.In(0).Kind() == reflect.Int32 && t.NumOut() == 1 {
+			adapt = remembering(t.Out(0).Kind(), adapt)
+		}
+	}
+	o.Start = func(task *op.Task) op.Kernel {
 		calls := r.activations(task)
+		var made unsafe.Pointer
 		return func(s *op.Site, sel []int32) {
 			for _, i := range sel {
-				c := closure{calls, make([]*op.Reg, len(bindings))}
-				for k, class := range bindings {
-					c.bindings[k] = op.NewReg(class, 1)
-					class.Move(c.bindings[k].Data, s.In[k].At(i))
+				if made == nil || !fixed {
+					c := closure{calls, make([]*op.Reg, len(bindings))}
+					for k, class := range bindings {
+						c.bindings[k] = op.NewReg(class, 1)
+						class.Move(c.bindings[k].Data, s.In[k].At(i))
+					}
+					made = adapt(c)
 				}
-				*(*unsafe.Pointer)(s.Out[0].At(i)) = adapt(c)
+				*(*unsafe.Pointer)(s.Out[0].At(i)) = made
 			}
 		}
-	}}
+	}
+	return o
+}
+
+// remembering makes a pure function of a rune, as package strings takes, run once for each ASCII character.
+func remembering(result reflect.Kind, adapt func(closure) unsafe.Pointer) func(closure) unsafe.Pointer {
+	switch result {
+	case reflect.Bool:
+		return func(c closure) unsafe.Pointer { return rememberASCII[bool](adapt(c)) }
+	case reflect.Int32:
+		return func(c closure) unsafe.Pointer { return rememberASCII[rune](adapt(c)) }
+	}
+	return adapt
+}
+
+func rememberASCII[R any](code unsafe.Pointer) unsafe.Pointer {
+	f := *(*func(rune) R)(unsafe.Pointer(&code))
+	var known [utf8.RuneSelf]bool
+	var results [utf8.RuneSelf]R
+	return funcPointer(func(c rune) R {
+		if uint32(c) >= utf8.RuneSelf {
+			return f(c)
+		}
+		if !known[c] {
+			results[c] = f(c)
+			known[c] = true
+		}
+		return results[c]
+	})
 }
 
 // enter returns a frame, and the inputs that are left for the arguments, which have storage.

@@ -1,0 +1,38 @@
+package op
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+
+	"github.com/gospark/gospark/rdd/scan"
+)
+
+//go:noescape
+func dealIntsAVX2(values *int, groups int, low, high int, f Fork, positions *[256][8]uint8) int
+
+//go:noescape
+func dealFloatsAVX2(values *float64, groups int, low, high float64, f Fork, positions *[256][8]uint8) int
+
+// positions lists the bits that are set in each byte.
+var positions = sync.OnceValue(func() *[256][8]uint8 {
+	var table [256][8]uint8
+	for mask := range table {
+		for k, rest := 0, uint8(mask); rest != 0; k, rest = k+1, rest&(rest-1) {
+			table[mask][k] = uint8(bits.TrailingZeros8(rest))
+		}
+	}
+	return &table
+})
+
+// dealRange deals the first lanes by whether they lie from low to high, and returns how many it dealt, and how many to Yes.
+func dealRange[T int | float64](values []T, low, high T, f Fork) (dealt, yes int) {
+	groups, first := len(values)/8, unsafe.Pointer(unsafe.SliceData(values))
+	if groups == 0 || !scan.Vectorized() {
+		return 0, 0
+	}
+	if _, isInt := any(low).(int); isInt {
+		return 8 * groups, dealIntsAVX2((*int)(first), groups, int(low), int(high), f, positions())
+	}
+	return 8 * groups, dealFloatsAVX2((*float64)(first), groups, float64(low), float64(high), f, positions())
+}
