@@ -82,10 +82,12 @@ func (s Screen) timeChart(points []point) string {
 
 	slot := func(at time.Time) int { return int(math.Round(float64(at.Sub(first)) / float64(step))) }
 	slots := slot(last) + 1
-	perColumn := (slots + room - 1) / room
-	columns := slices.Repeat([]float64{low}, (slots+perColumn-1)/perColumn)
+	columns := slices.Repeat([]float64{low}, min(slots, room))
+	columnOf := func(p point) int {
+		return min(int((float64(slot(p.at))+0.5)*float64(len(columns))/float64(slots)), len(columns)-1)
+	}
 	for _, p := range points {
-		c := slot(p.at) / perColumn
+		c := columnOf(p)
 		columns[c] = max(columns[c], p.value)
 	}
 	thickness := min(room/len(columns), 6)
@@ -118,19 +120,18 @@ func (s Screen) timeChart(points []point) string {
 	for c := range columns {
 		if x := c * thickness; c == 0 || x >= len(labels)+3 && x+labelWidth <= room {
 			// Label the column with its first point, whose zone offset may differ from the chart's first.
-			i, _ := slices.BinarySearchFunc(points, c, func(p point, c int) int { return slot(p.at)/perColumn - c })
-			if slot(points[i].at)/perColumn == c {
+			i, _ := slices.BinarySearchFunc(points, c, func(p point, c int) int { return columnOf(p) - c })
+			if i < len(points) && columnOf(points[i]) == c {
 				rule[x], labels = '┬', PadRight(labels, x)+points[i].at.Format(layout)
 			}
 		}
 	}
 	fmt.Fprintf(&out, "%*s └%s\n%*s  %s\n", margin, "", string(rule), margin, "", labels)
 
-	notes := []string{fmt.Sprintf("peak %s at %s", figure(peak.value), peak.at.Format(layout+" Z07:00")), Count(len(points), "point")}
-	if perColumn > 1 {
-		notes = append(notes, "each column is the largest in "+shortDuration(step*time.Duration(perColumn)))
-	} else if len(points) > 1 {
-		notes = append(notes, "step "+shortDuration(step))
+	notes := []string{fmt.Sprintf("peak %s at %s", figure(peak.value), peak.at.Format(layout+" MST")), Count(len(points), "point")}
+	notes = append(notes, "step "+shortDuration(step))
+	if slots > len(columns) {
+		notes = append(notes, "a column shows the largest of its points")
 	}
 	for _, note := range Wrap(notes, " · ", room) {
 		fmt.Fprintf(&out, "%*s  %s\n", margin, "", s.Paint(Dim, note))

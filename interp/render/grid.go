@@ -6,7 +6,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/olekukonko/tablewriter"
@@ -18,6 +20,7 @@ type Column struct {
 	Name  string
 	Right bool // aligned right, as numbers are
 	Whole bool // useless when cut short, as numbers and times are
+	Float bool // on a screen, rounded and lined up on the decimal point
 }
 
 // Grid is a table whose cells are made on demand, as raw text.
@@ -73,8 +76,13 @@ func (s Screen) fittedTable(out *bufio.Writer, g Grid) error {
 	for c, header := range headerWidths(g.Columns) {
 		f := fitted{Column: g.Columns[c], natural: header, blank: shown > 0}
 		for r := range shown {
-			cell := Excerpt(g.Cell(r, c), s.Width)
-			f.cells, f.natural, f.blank = append(f.cells, cell), max(f.natural, Width(cell)), f.blank && (cell == "" || cell == "-")
+			f.cells = append(f.cells, Excerpt(g.Cell(r, c), s.Width))
+		}
+		if f.Float {
+			alignDecimals(f.cells)
+		}
+		for _, cell := range f.cells {
+			f.natural, f.blank = max(f.natural, Width(cell)), f.blank && (cell == "" || cell == "-")
 		}
 		all[c] = f
 	}
@@ -123,6 +131,28 @@ func headerWidths(columns []Column) []int {
 		widths[c] = max(Width(Escape(column.Name)), 1)
 	}
 	return widths
+}
+
+// alignDecimals rounds numbers to two decimals or six significant digits, whichever shows more, and pads them to line up.
+func alignDecimals(cells []string) {
+	fraction := func(cell string) int { // its length, with the point
+		whole, _, _ := strings.Cut(cell, ".")
+		return len(cell) - len(whole)
+	}
+	longest := 0
+	for i, cell := range cells {
+		if x, err := strconv.ParseFloat(cell, 64); err == nil && fraction(cell) > 0 && !strings.Contains(cell, "e") {
+			if decimals := max(5-int(math.Floor(math.Log10(math.Abs(x)))), 2); fraction(cell) > 1+decimals {
+				cells[i] = strconv.FormatFloat(x, 'f', decimals, 64)
+			}
+		}
+		longest = max(longest, fraction(cells[i]))
+	}
+	for i, cell := range cells {
+		if cell != "" {
+			cells[i] += spaces(longest - fraction(cell))
+		}
+	}
 }
 
 // fitted is a column on its way to the screen.

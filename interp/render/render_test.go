@@ -119,6 +119,20 @@ func TestTableIsFittedToTheScreen(t *testing.T) {
 `)
 }
 
+func TestDecimalsLineUpOnAScreen(t *testing.T) {
+	expect(t, printed(t, Screen{Width: 40}, Table, []float64{276048.55948553, 9370, 1.0 / 3, -0.5, math.NaN()}), `
+┌───────────────┐
+│         Value │
+├───────────────┤
+│ 276048.56     │
+│   9370        │
+│      0.333333 │
+│     -0.5      │
+│    NaN        │
+└───────────────┘
+`)
+}
+
 func TestLongTablesAreWholeOffTheScreen(t *testing.T) {
 	rows := make([]pair[string, int], 3*libraryRows)
 	for i := range rows {
@@ -207,9 +221,9 @@ func TestTimeChartHidesNoSpike(t *testing.T) {
  0 ┤████████████████████████████████████████
    └┬──────────────────┬────────────────────
     2024-03-04 00:00   2024-03-04 04:45
-    peak 80 at 2024-03-04 05:01 Z
-    600 points
-    each column is the largest in 15m
+    peak 80 at 2024-03-04 05:01 UTC
+    600 points · step 1m
+    a column shows the largest of its points
 `)
 }
 

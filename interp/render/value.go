@@ -133,7 +133,7 @@ func (r rows) grid() Grid {
 	columns := table.Columns(r.t)
 	g := Grid{Rows: r.n}
 	for _, c := range columns {
-		g.Columns = append(g.Columns, Column{Name: c.Name, Right: c.Numeric(), Whole: c.Numeric() || c.Type.Kind == column.Time})
+		g.Columns = append(g.Columns, Column{Name: c.Name, Right: c.Numeric(), Whole: c.Numeric() || c.Type.Kind == column.Time, Float: c.Numeric() && c.Type.Kind.Float()})
 	}
 	if len(columns) == 0 {
 		g.Columns, g.Cell = []Column{{Name: "Value"}}, func(int, int) string { return "{}" }
@@ -157,12 +157,18 @@ func Summary(t *column.Type, v reflect.Value, width int) string {
 	if t == nil {
 		return "nil"
 	}
+	const few = 20
+	n := -1
 	if s := shapeOf(t); s == sequence || s == mapping {
-		if n := reflect.NewAt(t.Go, p).Elem().Len(); n > 5 {
-			return Count(n, "row")
-		}
+		n = reflect.NewAt(t.Go, p).Elem().Len()
 	}
-	text := string(new(table.Printer).AppendText(nil, t, p))
+	var text string
+	if n <= few {
+		text = string(new(table.Printer).AppendText(nil, t, p))
+	}
+	if n > few || n > 1 && len(text) > width {
+		return Count(n, "row")
+	}
 	if t.Kind == column.String && t.Methods.String == nil {
 		text = `"` + text + `"`
 	}

@@ -128,6 +128,9 @@ func (c command) accepts(argument string) error {
 //go:embed examples.gos
 var examples string
 
+// helpFrame is the rows of the help page that are not commands, with the prompts around it.
+const helpFrame = 12
+
 func (sh *shell) showHelp(ctx context.Context, name string) error {
 	if name != "" {
 		c, err := sh.findCommand(strings.TrimPrefix(name, ":"))
@@ -147,8 +150,22 @@ func (sh *shell) showHelp(ctx context.Context, name string) error {
 			out.WriteString("  " + line)
 		}
 		out.WriteString("\n")
-		for _, c := range sh.commands() {
-			fmt.Fprintf(&out, "  %s %s\n", screen.Paint(render.Cyan, render.PadRight(c.usage(), 26)), c.summary)
+		// On a short screen the last commands go unexplained, so that the examples stay in view.
+		commands := sh.commands()
+		explained := len(commands)
+		if screen.Height > 0 && screen.Height < explained+helpFrame {
+			explained = min(max(screen.Height-helpFrame-3, 8), explained)
+		}
+		var others []string
+		for i, c := range commands {
+			if i < explained {
+				fmt.Fprintf(&out, "  %s %s\n", screen.Paint(render.Cyan, render.PadRight(c.usage(), 26)), c.summary)
+			} else {
+				others = append(others, c.usage())
+			}
+		}
+		for _, line := range render.Wrap(others, "  ", screen.Width-3) {
+			out.WriteString("  " + screen.Paint(render.Cyan, line) + "\n")
 		}
 		out.WriteString(`
   Tab completes names and paths, writes func(...) after an operation's "(", and

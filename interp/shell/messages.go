@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/gospark/gospark/interp/check"
@@ -53,13 +54,23 @@ func (sh *shell) sayStatus(succeeded bool) {
 	if sh.restoring {
 		return
 	}
+	screen := sh.messageScreen()
 	if succeeded {
-		for _, line := range render.Wrap(status.Figures(), " · ", max(sh.messageScreen().Width-3, 0)) {
+		for _, line := range status.Lines(max(screen.Width-3, 0)) {
 			sh.remark("  " + line)
 		}
 	}
-	for _, warning := range status.Warnings() {
-		sh.warn(warning)
+	warnings := status.Warnings()
+	for _, warning := range warnings {
+		// One that the last jobs gave too has been read, and keeps to a quiet line.
+		if screen.Width > 0 && slices.Contains(sh.warned, warning) {
+			sh.console.say(screen.Paint(render.Dim, render.Excerpt("  warning: "+warning, screen.Width-1)) + "\n")
+		} else {
+			sh.warn(warning)
+		}
+	}
+	if len(warnings) > 0 {
+		sh.warned = warnings
 	}
 	for _, advice := range status.Advice() {
 		sh.sayLabelled("note: ", advice)

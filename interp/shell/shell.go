@@ -34,6 +34,7 @@ type shell struct {
 	described []string       // the variables that the last entry defined
 	loading   []string       // the scripts being run, outermost first
 	written   []fs.FileInfo  // by :save and :record
+	warned    []string       // the last warnings of jobs
 	failed    bool           // some failure has been reported
 	restoring bool           // entries are being replayed by --resume, in silence
 

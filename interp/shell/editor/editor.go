@@ -248,7 +248,7 @@ func (e *Editor) menuKey(k key) bool {
 		e.buffer.set(m.step(1))
 	case k == keyBackTab, k == keyUp && chosen:
 		e.buffer.set(m.step(-1))
-	case k == keyEscape, k == ctrl&'G', k == ctrl&'C' && chosen:
+	case k == keyEscape, k == ctrl&'G':
 		e.buffer.set(m.typed)
 		e.menu = nil
 	default:

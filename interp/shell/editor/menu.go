@@ -9,7 +9,12 @@ import (
 	"github.com/gospark/gospark/interp/render"
 )
 
-const maxMenuRows = 10
+const (
+	maxMenuRows = 15
+	// maxListed candidates are shown one to a row, with their details.
+	maxListed = 10
+	gap = "  "
+)
 
 // menu is an open list of candidates, which Tab steps through.
 type menu struct {
@@ -45,51 +50,68 @@ func (m *menu) commonPrefix() string {
 	return prefix
 }
 
-// rows lists a few candidates with their details, or many in a grid, a page at a time.
+// rows lists a few candidates with their details, or many in columns, a page at a time.
 func (m *menu) rows(screen render.Screen) []string {
-	const gap = 2
 	width, height := screen.Width-1, max(min(maxMenuRows, screen.Height-4), 1)
-	labelWidth := 0
-	for _, c := range m.candidates {
-		labelWidth = max(labelWidth, render.Width(render.Excerpt(c.Label, width)))
+	labels := make([]string, len(m.candidates))
+	for i, c := range m.candidates {
+		labels[i] = render.Excerpt(c.Label, width)
 	}
-	label := func(i int) string {
-		style := render.Plain
-		if i == m.selected {
-			style = render.Reverse
-		}
-		return screen.Paint(style, render.PadRight(render.Excerpt(m.candidates[i].Label, width), labelWidth))
-	}
-	var rows []string
-	if len(m.candidates) <= height {
+	if len(labels) <= min(height, maxListed) {
+		rows, _ := m.page(screen, labels, 0, len(labels))
+		room := width - widest(labels) - len(gap)
 		for i, c := range m.candidates {
-			row := label(i)
-			if room := width - labelWidth - gap; room > 0 && c.Detail != "" {
-				row += strings.Repeat(" ", gap) + screen.Paint(render.Dim, render.Excerpt(c.Detail, room))
+			if room > 0 && c.Detail != "" {
+				rows[i] += gap + screen.Paint(render.Dim, render.Excerpt(c.Detail, room))
 			}
-			rows = append(rows, row)
 		}
 		return rows
 	}
 
-	columns := max((width+gap)/(labelWidth+gap), 1)
-	page := columns * height
-	first := max(m.selected, 0) / page * page
-	end := min(first+page, len(m.candidates))
-	for i := first; i < end; i += columns {
-		var labels []string
-		for j := i; j < min(i+columns, end); j++ {
-			labels = append(labels, label(j))
-		}
-		rows = append(rows, strings.Join(labels, strings.Repeat(" ", gap)))
+	rows, end := m.page(screen, labels, 0, 1)
+	for h := 2; h <= height && end < len(labels); h++ {
+		rows, end = m.page(screen, labels, 0, h)
+	}
+	for m.selected >= end {
+		rows, end = m.page(screen, labels, end, height)
 	}
 	switch {
 	case m.selected >= 0:
 		rows = append(rows, hint(screen, m.candidates[m.selected].Detail))
-	case end < len(m.candidates):
-		rows = append(rows, hint(screen, fmt.Sprintf("%d more: type a letter, or Tab through them", len(m.candidates)-end)))
+	case end < len(labels):
+		rows = append(rows, hint(screen, fmt.Sprintf("%d more: type a letter, or Tab through them", len(labels)-end)))
 	}
 	return rows
+}
+
+// page lays labels out from the first, down columns of a height, and says where the screen's width ran out.
+func (m *menu) page(screen render.Screen, labels []string, first, height int) (rows []string, end int) {
+	rows, end = make([]string, min(height, len(labels)-first)), first
+	for used := 0; end < len(labels); used += len(gap) {
+		column := labels[end:min(end+height, len(labels))]
+		if used += widest(column); used >= screen.Width && end > first {
+			break
+		}
+		for i, label := range column {
+			style := render.Plain
+			if end+i == m.selected {
+				style = render.Reverse
+			}
+			if end > first {
+				rows[i] += gap
+			}
+			rows[i] += screen.Paint(style, render.PadRight(label, widest(column)))
+		}
+		end += len(column)
+	}
+	return rows, end
+}
+
+func widest(labels []string) (width int) {
+	for _, label := range labels {
+		width = max(width, render.Width(label))
+	}
+	return width
 }
 
 // hint is a faint row under the entry.

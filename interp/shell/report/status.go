@@ -61,11 +61,20 @@ func (s *Status) Add(job *engine.Report) {
 	}
 }
 
-// Figures returns the parts of the status line, or nothing if no job ran.
-func (s *Status) Figures() []string {
+// Lines returns the status line, or nothing if no job ran. To fit a width it leaves out lesser figures, or else wraps.
+func (s *Status) Lines(width int) []string {
 	if s.jobs == 0 {
 		return nil
 	}
+	for brevity := range 4 {
+		if lines := render.Wrap(s.figures(brevity), " · ", width); len(lines) == 1 {
+			return lines
+		}
+	}
+	return render.Wrap(s.figures(0), " · ", width)
+}
+
+func (s *Status) figures(brevity int) []string {
 	figures := []string{render.Seconds(s.elapsed)}
 	add := func(shown bool, format string, args ...any) {
 		if shown {
@@ -76,9 +85,9 @@ func (s *Status) Figures() []string {
 	add(s.jobs > 1, "%s", render.Count(s.jobs, "job"))
 	add(s.read > 0, "read %s", size(s.read))
 	add(s.hits > 0, "cache hits %d/%d", s.hits, s.lookups)
-	add(s.stages > s.jobs, "%s", render.Count(s.stages, "stage"))
+	add(s.stages > s.jobs && brevity < 3, "%s", render.Count(s.stages, "stage"))
 	add(s.skipped > 0, "%s skipped", render.Count(s.skipped, "stage"))
-	add(true, "%s", render.Count(s.tasks, "task"))
+	add(brevity < 1, "%s", render.Count(s.tasks, "task"))
 	add(s.shuffled >= memory.MiB, "shuffled %s", size(s.shuffled))
 	add(s.spilled > 0, "spilled %s", size(s.spilled))
 	for _, use := range s.filled[max(len(s.filled)-3, 0):] {
@@ -88,7 +97,8 @@ func (s *Status) Figures() []string {
 	add(s.interpreted > 0, "%s interpreted (:explain)", render.Count(s.interpreted, "function"))
 	for i, pool := range s.pools {
 		onHeap, isStorage := i < 2, i%2 == 0
-		add(isStorage && (onHeap || pool.Used > 0), "%s %s of %s", pool.Name, size(pool.Used), size(pool.Limit))
+		add(isStorage && (onHeap || pool.Used > 0) && brevity < 2, "%s %s of %s", pool.Name, size(pool.Used), size(pool.Limit))
+		add(isStorage && (onHeap || pool.Used > 0) && brevity >= 2, "%s %s", pool.Name, size(pool.Used))
 		add(!isStorage && (onHeap || pool.JobPeak > 0), "%s peak %s", pool.Name, size(pool.JobPeak))
 	}
 	return figures
