@@ -75,24 +75,27 @@ func (d *Dataset) inRanges(operation string, key []int, descending bool, p *rang
 	if d.Partitions == 1 {
 		return d.exchange(operation, d.Type, 1, d.records, nil)
 	}
-	ranges, need := shuffle.Ranges{Descending: descending, Partitions: d.Partitions}, column.None(d.Type)
+	ranges := shuffle.Ranges{Descending: descending, Partitions: d.Partitions}
 	for _, leaf := range key {
-		ranges.Key, need[leaf] = append(ranges.Key, d.Type.Leaves[leaf].Type), true
+		ranges.Key = append(ranges.Key, d.Type.Leaves[leaf].Type)
 	}
-	samples := d.exchange(operation, ranges.SampleSchema().Type(), 1, func(t *Task) shuffle.Input {
-		var out column.Batch
-		keys := through(func(emit column.Emit) error { return t.Read(d, t.Partition, need, emit) }, func(b *column.Batch) *column.Batch {
-			out.Rows, out.Vectors = b.Rows, out.Vectors[:0]
-			for _, leaf := range key {
-				out.Vectors = append(out.Vectors, b.Vectors[leaf])
+	samples := d.sampled(operation, ranges, key)
+	records := func(t *Task) shuffle.Input {
+		return func(emit column.Emit) error {
+			kept := false
+			err := t.Fetch(samples.Shuffle, keptPartition(t.Partition), func(_ int, chunk column.Chunk) error {
+				kept = true
+				return column.NewDecoder(d.Type, column.All(d.Type)).Scan(chunk, emit)
+			})
+			if kept || err != nil {
+				return err
 			}
-			return &out
-		})
-		return func(emit column.Emit) error { return ranges.Sample(keys, ErrEnough, emit) }
-	}, nil)
-	rows := d.exchange(operation, d.Type, d.Partitions, d.records, func(t *Task) (shuffle.Route, error) {
+			return d.records(t)(emit)
+		}
+	}
+	rows := d.exchange(operation, d.Type, d.Partitions, records, func(t *Task) (shuffle.Route, error) {
 		shared, err := t.Executor.Shared(t, func(t *Task) (SharedValue, error) {
-			return ranges.Bounds(t.workspace(), samples.input(t, 0, column.All(samples.record)))
+			return ranges.Bounds(t.workspace(), samples.input(t, samplePartition, column.All(samples.record)))
 		})
 		if err != nil {
 			return nil, err
@@ -103,4 +106,50 @@ func (d *Dataset) inRanges(operation string, key []int, descending bool, p *rang
 	})
 	rows.Shuffle.After = []*Shuffle{samples.Shuffle}
 	return rows
+}
+
+// The sampling shuffle has the samples in one partition. A partition of the parent that ended while it
+// was being sampled is kept whole in another, so that a small result of much work is not computed twice.
+const (
+	samplePartition = 0
+	maxKeptBytes    = 4 << 20
+)
+
+func keptPartition(parent int) int { return samplePartition + 1 + parent }
+
+func (d *Dataset) sampled(operation string, ranges shuffle.Ranges, key []int) feed {
+	record, keyOnly := ranges.SampleSchema().Type(), column.None(d.Type)
+	for _, leaf := range key {
+		keyOnly[leaf] = true
+	}
+	s := d.newShuffle(operation, keptPartition(d.Partitions), func(t *Task, out ChunkWriter) error {
+		var keys column.Batch
+		keysOf := func(b *column.Batch) *column.Batch {
+			keys.Rows, keys.Vectors = b.Rows, keys.Vectors[:0]
+			for _, leaf := range key {
+				keys.Vectors = append(keys.Vectors, b.Vectors[leaf])
+			}
+			return &keys
+		}
+		kept := column.NewEncoder(d.Type, false)
+		head := through(d.records(t), func(b *column.Batch) *column.Batch {
+			if kept != nil && kept.Rows()+b.Rows < shuffle.HeadRows && kept.Size() < maxKeptBytes {
+				kept.Append(b, nil)
+			} else {
+				kept = nil
+			}
+			return keysOf(b)
+		})
+		whole := through(func(emit column.Emit) error { return t.Read(d, t.Partition, keyOnly, emit) }, keysOf)
+		err := ranges.Sample(head, whole, ErrEnough, func(b *column.Batch) error {
+			sample := column.NewEncoder(record, false)
+			sample.Append(b, nil)
+			return out(samplePartition, sample.Finish())
+		})
+		if err != nil || kept == nil {
+			return err
+		}
+		return out(keptPartition(t.Partition), kept.Finish())
+	})
+	return feed{wide(s), record}
 }

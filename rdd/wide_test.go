@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -310,6 +311,16 @@ func TestSortsAreStableAndBalanced(t *testing.T) {
 				t.Errorf("%s: a partition has %d of 80000 records", d.Operation, len(part))
 			}
 		}
+	}
+}
+
+func TestASmallParentOfASortIsComputedOnce(t *testing.T) {
+	r := newWideRig(t, 64*memory.MiB)
+	var calls atomic.Int64
+	rare := r.ok(r.context.Range(0, 3000, 3)).Filter(native.Func(func(i int) bool { return calls.Add(1) > 0 && i%1500 == 7 }))
+	expectRecords(r, recordsOf[int](r, r.ok(rare.SortByDesc(native.Func(func(i int) int { return i })))), []int{1507, 7})
+	if calls.Load() != 3000 {
+		t.Errorf("the filter ran %d times", calls.Load())
 	}
 }
 

@@ -2,7 +2,7 @@ package shuffle
 
 import (
 	"errors"
-	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/gospark/gospark/rdd/column"
@@ -17,8 +17,8 @@ type Ranges struct {
 }
 
 const (
-	// headRows is how much of a partition stands for all of it, unless its keys rise or fall.
-	headRows = 4096
+	// HeadRows is how much of a partition stands for all of it, unless its keys rise or fall.
+	HeadRows = 8192
 	// trendRows at each end of the head are compared to tell whether they do.
 	trendRows = 64
 	// sampleRows is about how many keys a partition gives.
@@ -28,63 +28,79 @@ const (
 // SampleSchema returns the leaves of a sample's rows: a key, and its weight.
 func (r Ranges) SampleSchema() Schema { return slices.Concat(r.Key, Schema{column.TypeFor[float64]()}) }
 
-// Sample emits a sample of one partition's keys. To stop reading early, it makes in's Emit return stop.
-func (r Ranges) Sample(in Input, stop error, emit column.Emit) error {
-	var (
-		keyType = r.Key.Type()
-		kept    = column.NewBuffer(keyType, column.All(keyType))
-		ends    = column.NewBuffer(keyType, column.All(keyType))
-		lots    []uint64 // of each row kept
-		rows    []int32
-		seen    int
-	)
-	// A row is in the sample of the first n rows if its lot is at most cutoff(n).
-	cutoff := func(n int) uint64 { return math.MaxUint64 / uint64(max(n, sampleRows)) * sampleRows }
-	err := in(func(b *column.Batch) error {
-		n, enough := b.Rows, false
-		if seen < headRows {
-			rows = rows[:0]
-			for row := range min(n, headRows-seen) {
-				if at := seen + row; at < trendRows || at >= headRows-trendRows {
-					rows = append(rows, int32(row))
-				}
-			}
-			if len(rows) > 0 {
-				ends.Append(b, rows)
-			}
-			if enough = seen+n >= headRows && !trending(ends.Vectors); enough {
-				n = headRows - seen
-			}
-		}
-		rows = rows[:0]
-		for row, limit := 0, cutoff(seen+n); row < n; row++ {
-			if lot := scramble(uint64(seen + row)); lot <= limit {
-				rows, lots = append(rows, int32(row)), append(lots, lot)
-			}
-		}
-		if seen += n; len(rows) > 0 {
-			kept.Append(b, rows)
-		}
-		if enough {
+// Sample emits a sample of one partition's keys. It reads the first of them from head, whose
+// Emit then returns stop, and only if those show a trend does it read them all from whole.
+func (r Ranges) Sample(head, whole Input, stop error, emit column.Emit) error {
+	s, ends := r.newSampler(), r.newSampler()
+	err := head(func(b *column.Batch) error {
+		n := min(b.Rows, HeadRows-s.seen)
+		ends.add(b, n, func(at int) bool { return at < trendRows || at >= HeadRows-trendRows })
+		if s.draw(b, n); s.seen == HeadRows {
 			return stop
 		}
 		return nil
 	})
-	if err != nil && !errors.Is(err, stop) || seen == 0 {
+	if s.seen == HeadRows && errors.Is(err, stop) {
+		if err = nil; trending(ends.kept.Vectors) {
+			s = r.newSampler()
+			err = whole(func(b *column.Batch) error {
+				s.draw(b, b.Rows)
+				return nil
+			})
+		}
+	}
+	if err != nil || s.seen == 0 {
 		return err
 	}
-	rows = rows[:0]
-	for row, lot := range lots {
-		if lot <= cutoff(seen) {
+	var rows []int32
+	for row, at := range s.places {
+		if drawn(at, s.seen) {
 			rows = append(rows, int32(row))
 		}
 	}
 	// The length of a partition that was not read to its end is unknown, so all long ones count alike.
 	out, weights := r.Key.NewBatch(), column.NewVector(column.TypeFor[float64]())
-	out.Gather(&kept.Batch, rows)
-	column.Wrap(weights, slices.Repeat([]float64{float64(min(seen, headRows)) / float64(len(rows))}, len(rows)))
+	out.Gather(&s.kept.Batch, rows)
+	column.Wrap(weights, slices.Repeat([]float64{float64(min(s.seen, HeadRows)) / float64(len(rows))}, len(rows)))
 	out.Vectors = append(out.Vectors, weights)
 	return emit(out)
+}
+
+// drawn reports whether the row at a place is in the sample of the first n rows. The first row always is.
+func drawn(at, n int) bool {
+	samples, _ := bits.Mul64(scramble(uint64(at)), uint64(n))
+	return samples < sampleRows
+}
+
+// sampler keeps some rows, and their places.
+type sampler struct {
+	kept   *column.Buffer
+	places []int
+	seen   int
+	rows   []int32
+}
+
+func (r Ranges) newSampler() *sampler {
+	key := r.Key.Type()
+	return &sampler{kept: column.NewBuffer(key, column.All(key))}
+}
+
+// add looks at the first n rows of b.
+func (s *sampler) add(b *column.Batch, n int, keep func(at int) bool) {
+	s.rows = s.rows[:0]
+	for row := range n {
+		if keep(s.seen + row) {
+			s.rows, s.places = append(s.rows, int32(row)), append(s.places, s.seen+row)
+		}
+	}
+	if s.seen += n; len(s.rows) > 0 {
+		s.kept.Append(b, s.rows)
+	}
+}
+
+// draw keeps the rows that may yet be in the sample.
+func (s *sampler) draw(b *column.Batch, n int) {
+	s.add(b, n, func(at int) bool { return drawn(at, s.seen+n) })
 }
 
 // trending reports whether the second half of some keys lies mostly to one side of the first.
