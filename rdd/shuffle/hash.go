@@ -70,12 +70,13 @@ func copyCell(s string) cell {
 
 func (c cell) hash() uint64 { return blend(blend(c.lo, c.hi), golden) }
 
+func word(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
+
 func hashString(s string) uint64 {
 	if len(s) <= inlineBytes {
 		return copyCell(s).hash()
 	}
 	b := bytesOf(s)
-	word := binary.LittleEndian.Uint64
 	last := b[len(b)-16:]
 	even, odd := uint64(len(b))*golden, uint64(root2)
 	for ; len(b) > 32; b = b[32:] {

@@ -1,6 +1,8 @@
 package shuffle
 
 import (
+	"unsafe"
+
 	"github.com/gospark/gospark/rdd/column"
 )
 
@@ -160,22 +162,43 @@ func (x *index) lookUpHashes(key []*column.Vector, hashes []uint64, insert bool)
 	return x.ids, x.fresh
 }
 
-// probe gives each hash an id. Its first loop has no branch, so that the processor
-// overlaps the cache misses; it leaves the second only slots that are in cache.
-func (x *index) probe(hashes []uint64, insert bool) {
-	x.misses = resized(x.misses, len(hashes))
-	slots, ids, misses := x.slots.items, x.ids[:len(hashes)], x.misses
-	mask := uint64(len(slots) - 1)
-	missed := 0
+// findAtHome sets the id of each hash that is in its first slot, and makes the others absent. It
+// has no branch and no store that depends on a slot, so the processor overlaps the cache misses.
+//
+//go:noinline
+func findAtHome(ids []int32, hashes []uint64, slots []slot) {
+	first, mask := unsafe.Pointer(&slots[0]), uint64(len(slots)-1)
+	ids = ids[:len(hashes)]
 	for i, hash := range hashes {
-		s := &slots[hash&mask]
-		id := s.next - 1
-		ids[i], misses[missed] = id, int32(i)
-		differs := s.hash ^ hash | uint64(uint32(id)>>31)
-		missed += int((differs | -differs) >> 63)
+		s := (*slot)(unsafe.Add(first, hash&mask*uint64(unsafe.Sizeof(slot{}))))
+		next := s.next
+		if s.hash != hash {
+			next = 0
+		}
+		ids[i] = next - 1
 	}
+}
+
+// listAbsent returns the rows whose ids are negative, in rows.
+//
+//go:noinline
+func listAbsent(rows, ids []int32) []int32 {
+	n := 0
+	for row, id := range ids {
+		rows[n] = int32(row)
+		n += int(uint32(id) >> 31)
+	}
+	return rows[:n]
+}
+
+// probe gives each hash an id. Only those that findAtHome missed take a branch, on slots that are by then in cache.
+func (x *index) probe(hashes []uint64, insert bool) {
+	slots, ids := x.slots.items, x.ids
+	mask := uint64(len(slots) - 1)
+	findAtHome(ids, hashes, slots)
+	x.misses = listAbsent(resized(x.misses, len(hashes)), ids)
 	fresh, next := x.fresh, int32(x.len)
-	for _, row := range misses[:missed] {
+	for _, row := range x.misses {
 		hash := hashes[row]
 		at := hash & mask
 		for slots[at].next != 0 && slots[at].hash != hash {
