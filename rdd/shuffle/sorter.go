@@ -36,7 +36,6 @@ type sorter struct {
 	comparer  Comparer
 	addresses []memory.Address
 	prefixes  []uint64
-	warmth    uint32 // keeps the compiler from dropping the reads of warm
 }
 
 type entry struct {
@@ -163,7 +162,9 @@ func (s *sorter) breakTies(entries []entry, leaf, depth int) {
 const warmEntries = 64
 
 // warm reads the records of entries that tie. Their cache misses then overlap, as they would not in short runs.
-func (s *sorter) warm(entries []entry) {
+//
+//go:noinline
+func (s *sorter) warm(entries []entry) (sum uint32) {
 	var tied [warmEntries]memory.Address
 	n, previous := 0, uint64(1)
 	for i, e := range entries[1:] {
@@ -174,8 +175,9 @@ func (s *sorter) warm(entries []entry) {
 		previous = differs
 	}
 	for _, address := range tied[:n] {
-		s.warmth += *uint32At(s.records.at(address), 0)
+		sum += *uint32At(s.records.at(address), 0)
 	}
+	return sum
 }
 
 // sortTied sorts entries whose keys agree up to and including the given prefix.

@@ -124,6 +124,9 @@ func (s *stringStore) append(v *column.Vector, rows []int32) {
 
 func (s *stringStore) matches(_ *Comparer, v *column.Vector, ids []int32) bool {
 	cells := s.cells.items
+	if s.long.held >= reusedBytes {
+		warmCells(cells, ids)
+	}
 	for i, text := range column.Values[string](v)[:len(ids)] {
 		switch id := ids[i]; {
 		case id < 0:
@@ -136,6 +139,19 @@ func (s *stringStore) matches(_ *Comparer, v *column.Vector, ids []int32) bool {
 		}
 	}
 	return true
+}
+
+// warmCells reads the start of each string. The cache misses then overlap, as they would not between calls that compare.
+//
+//go:noinline
+func warmCells(cells []cell, ids []int32) (sum byte) {
+	for _, id := range ids {
+		c := &cells[max(id, 0)]
+		own := uint64(uintptr(unsafe.Pointer(c)))
+		start := own ^ (own^c.lo)&uint64(int64(c.hi)>>63)
+		sum += **(**byte)(unsafe.Pointer(&start))
+	}
+	return sum
 }
 
 func (s *stringStore) gather(out *column.Vector, ids []int32) {
