@@ -82,6 +82,7 @@ func TestFormats(t *testing.T) {
 		"text is raw":      {encode(t, Text, "a\tb\xe9", ""), "a\tb\xe9\n\n"},
 		"text of structs":  {encode(t, Text, point{1, 2}), "1\t2\n"},
 		"text of slices":   {encode(t, Text, []point{{1, 2}, {3, 4}}), "[{X: 1, Y: 2}, {X: 3, Y: 4}]\n"},
+		"raw JSON":         {encode(t, Text, json.RawMessage("[1]")), "[1]\n"},
 		"tabbed csv":       {encode(t, TabbedCSV, struct{ A, B string }{"a,b", "c\td"}), "A\tB\na,b\t\"c\td\"\n"},
 		"lone empty cell":  {encode(t, CSV, "", "x"), "Value\n\"\"\nx\n"},
 		"formulas":         {encode(t, CSV, "=1+1", "-", "-1.5e3", "+x", "@a,b", "'=1", "'x", "-1e"), "Value\n'=1+1\n-\n-1.5e3\n'+x\n\"'@a,b\"\n''=1\n'x\n'-1e\n"},

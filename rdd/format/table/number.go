@@ -29,14 +29,19 @@ func appendScalar(dst []byte, kind column.Kind, value unsafe.Pointer) []byte {
 	return appendInt(dst, Integer(kind, value))
 }
 
+var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
 // appendInt is strconv.AppendInt, with no branch on the length of a number of up to eight digits.
 func appendInt(dst []byte, n int64) []byte {
 	if uint64(n) >= 1e8 {
 		return strconv.AppendInt(dst, n, 10)
 	}
-	digits := eightDigits(uint64(n))
-	zeros := bits.TrailingZeros64(digits|1<<56) / 8
-	return appendWord(dst, (digits|'0'*swar.Ones)>>(8*zeros&63), 8-zeros)
+	// Counting the digits apart from spelling them lets the next cell start before this one is done.
+	length := bits.Len64(uint64(n)) * 1233 >> 12
+	if n|1 >= powersOfTen[length] {
+		length++
+	}
+	return appendWord(dst, (eightDigits(uint64(n))|'0'*swar.Ones)>>((64-8*length)&63), length)
 }
 
 // eightDigits spreads n over eight bytes, its first digit lowest.

@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -43,6 +44,8 @@ func (p *Printer) AppendText(dst []byte, t *column.Type, value unsafe.Pointer) [
 	switch {
 	case t.Kind == column.Time:
 		return (*time.Time)(value).AppendFormat(dst, time.RFC3339Nano)
+	case t.Go == reflect.TypeFor[json.RawMessage]():
+		return append(dst, *(*[]byte)(value)...)
 	case !printsItself(t) || t.Kind == column.Interface || t.Kind == column.Pointer && IsNil(t, value):
 	case t.IsDuration():
 		return append(dst, (*time.Duration)(value).String()...)
