@@ -46,7 +46,8 @@ type Freezer struct {
 	mu       sync.Mutex
 	facts    map[*ssa.Function]*facts
 	verdicts map[string]verdict // by the functions found in the captured values
-	earlier  []*ssa.Function    // all that entries have declared or run
+	past     *program           // all that entries have run
+	earlier  []*ssa.Function    // steps that are not in it yet
 }
 
 // NewFreezer returns a Freezer that finds a pointer to each variable of the session by calling cell.
@@ -76,6 +77,13 @@ func (z *Freezer) Freeze(f reflect.Value) (*Frozen, error) {
 	if root == nil { // the library made it, and nothing is known of it
 		frozen.MutatesArguments, frozen.SideEffects, frozen.Prints = true, true, true
 		return frozen, nil
+	}
+	// Rows may bring code of their own. Those that hold a plain "any" are data, as from JSON.
+	for _, param := range root.Fn.Params {
+		s.addEarlierCode(param.Type(), func(part types.Type) bool {
+			iface, ok := part.Underlying().(*types.Interface)
+			return !ok || !iface.Empty()
+		})
 	}
 	// A variable may hold a function that reads further variables.
 	for done := 0; done < len(s.globals); done++ {

@@ -15,7 +15,7 @@ type Effects struct {
 	WritesOutside bool
 }
 
-// Remember notes an entry that has run: variables may now hold its functions and its types.
+// Remember notes an entry that is about to run: variables may come to hold its functions and its types.
 func (z *Freezer) Remember(entry *check.Entry) {
 	z.mu.Lock()
 	defer z.mu.Unlock()
@@ -31,7 +31,9 @@ func (z *Freezer) Effects(entry *check.Entry) Effects {
 		p.addFunction(step)
 	}
 	p.settle()
-	p.addEarlierCode()
+	for done := 0; done < len(p.globals); done++ {
+		p.addEarlierCode(p.globals[done].Type(), func(types.Type) bool { return true })
+	}
 	effects := Effects{Changes: len(entry.Defined) > 0 || len(entry.Extended) > 0}
 	for _, fn := range p.functions {
 		effects.WritesOutside = effects.WritesOutside || fn.Blocks == nil && writesOutside(fn)
@@ -45,34 +47,50 @@ func (z *Freezer) Effects(entry *check.Entry) Effects {
 	return effects
 }
 
-// addEarlierCode adds the functions and methods that the variables which the program reads could hold.
-func (p *program) addEarlierCode() {
-	var past *program
-	for done := 0; done < len(p.globals); done++ {
-		value.Reaches(p.globals[done].Type(), func(t types.Type) bool {
-			signature, isFunc := t.(*types.Signature)
-			if !isFunc && !types.IsInterface(t) {
-				return false
-			}
-			if past == nil {
-				past = p.newProgram()
-				for _, step := range p.earlier {
-					past.addFunction(step)
-				}
-				past.settle()
-			}
-			for _, fn := range past.values {
-				if isFunc && types.Identical(fn.Signature, signature) {
-					p.addCaptured(fn)
-				}
-			}
-			for _, boxed := range past.types.Keys() {
-				if !isFunc && types.AssignableTo(boxed, t) {
-					p.addType(boxed)
-				}
-			}
+// addEarlierCode adds the functions and methods that a value of type t could hold, out of all that the session has made.
+func (p *program) addEarlierCode(t types.Type, holds func(part types.Type) bool) {
+	value.Reaches(t, func(part types.Type) bool {
+		signature, isFunc := part.(*types.Signature)
+		if !isFunc && !types.IsInterface(part) || !holds(part) {
 			return false
-		})
-		p.settle()
+		}
+		past := p.pastProgram()
+		for _, fn := range past.values {
+			if isFunc && types.Identical(fn.Signature, signature) {
+				p.addCaptured(fn)
+			}
+		}
+		for _, boxed := range past.boxed {
+			if !isFunc && types.AssignableTo(boxed, part) && !p.isShadowed(boxed) {
+				p.addType(boxed)
+			}
+		}
+		return false
+	})
+	p.settle()
+}
+
+func (z *Freezer) pastProgram() *program {
+	if z.past == nil {
+		z.past = z.newProgram()
 	}
+	for _, step := range z.earlier {
+		z.past.addFunction(step)
+	}
+	z.earlier = nil
+	z.past.settle()
+	return z.past
+}
+
+// isShadowed reports whether t has been declared again, which is how a user replaces its methods.
+func (z *Freezer) isShadowed(t types.Type) bool {
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || !isUsers(named.Obj().Pkg()) {
+		return false
+	}
+	now, ok := z.universe.Checker.Lookup(named.Obj().Name()).(*types.TypeName)
+	return ok && now.Pos() > named.Obj().Pos() && isUsers(now.Pkg())
 }

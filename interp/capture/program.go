@@ -100,6 +100,7 @@ type program struct {
 	globals   []*ssa.Global
 	values    []*ssa.Function // what a func value might be
 	captured  []*ssa.Function // those of values that were made before the code runs
+	boxed     []types.Type    // what an interface might hold
 	methods   []*ssa.Function // what an interface might call
 
 	seen    map[any]bool // functions, globals, and the names of invoked methods
@@ -142,6 +143,7 @@ func (p *program) addType(t types.Type) {
 	if p.types.Set(t, true) != nil {
 		return
 	}
+	p.boxed = append(p.boxed, t)
 	value.Reaches(t, func(part types.Type) bool {
 		if named, ok := part.(*types.Named); ok && isUsers(named.Obj().Pkg()) && !types.IsInterface(named) {
 			p.waiting = slices.AppendSeq(p.waiting, types.NewMethodSet(types.NewPointer(named)).Methods())

@@ -63,6 +63,7 @@ func TestMistakes(t *testing.T) {
 		{`import "net/http"`, "1:8: package net/http is not available"},
 		{"x := (1 +", "1:10: syntax error: the entry ends before"},
 		{"if true { return }", "1:11: return is not inside a function"},
+		{"func f()", "1:6: missing function body"},
 		{"1; 2", "1:1: 1 (untyped int constant) is not used"},
 		{"1 << 100", "1:1: cannot use 1 << 100"},
 		{"func (Hit) Old() {}", "1:12: method Hit.Old is already declared"},
@@ -101,13 +102,13 @@ func TestComplete(t *testing.T) {
 
 func TestSplit(t *testing.T) {
 	script := "#!/bin/gospark\n// note\na := 1; b := 2 // two\n\n:open it's\nf(1,\n  2).\n  G()\nfor i := 0; i < 1; i++ {\n}\n" +
-		"func even() { odd() }\nfunc odd() { even() }\nfunc odd() {}\nlast("
+		"func even() { odd() }\nfunc odd() { even() }\nfunc odd() {}\nf(\"open)\nlast("
 	var got []string
 	for _, s := range Split("s", script) {
 		got = append(got, fmt.Sprint(s.Line, " ", s.Text))
 	}
 	want := []string{"3 a := 1; b := 2 // two", "5 :open it's", "6 f(1,\n  2).\n  G()", "9 for i := 0; i < 1; i++ {\n}",
-		"11 func even() { odd() }\nfunc odd() { even() }", "13 func odd() {}", "14 last("}
+		"11 func even() { odd() }\nfunc odd() { even() }", "13 func odd() {}", `14 f("open)`, "15 last("}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

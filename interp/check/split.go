@@ -129,7 +129,7 @@ func nextPiece(script string, text []byte, at int) (p piece, ok bool) {
 	}
 	for x := first; x.tok != token.EOF; x = l.next() {
 		p.lexemes = append(p.lexemes, x)
-		if !x.endsStatement() {
+		if !x.endsStatement() && !l.broken {
 			continue
 		}
 		end := lineEnd(script, at+x.offset)

@@ -35,6 +35,11 @@ func (u *unit) compile(last bool) error {
 	if err := u.check(nil); err != nil {
 		return err
 	}
+	for _, decl := range u.file.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body == nil {
+			return u.checker.Errorf(fn.Name.Pos(), "missing function body")
+		}
+	}
 	built := u.build()
 	for _, spec := range u.file.Imports {
 		if name := u.info.PkgNameOf(spec); name != nil && name.Name() != "_" {

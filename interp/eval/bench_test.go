@@ -73,3 +73,16 @@ func BenchmarkCall(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkFreeze times what a transformation spends on a function that it has met before.
+func BenchmarkFreeze(b *testing.B) {
+	m := newMachine(b, Options{})
+	f := mustRun(b, m, `weights := make([]float64, 10)
+		func dot(v, w []float64) (sum float64) { for i := range v { sum += v[i] * w[i] }; return }
+		func(v []float64) string { return fmt.Sprint(math.Exp(dot(v, weights))) }`).Values[0].Value
+	for b.Loop() {
+		if _, err := m.Freeze(f); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -212,14 +212,17 @@ func (e *emitter) poll(loop []*ssa.BasicBlock) {
 	if loop == nil {
 		return
 	}
-	poll := e.function(func(f *frame) { f.thread.poll() })
 	if !isQuick(loop) {
-		e.printf("%s(fr)", poll)
+		e.pollNow()
 		return
 	}
 	turns := e.scratch(reflect.TypeFor[int](), -1)
-	e.printf("%s++\nif %[1]s > 1000 {\n%[1]s = %s\n%s(fr)\n}", turns, e.export(reflect.ValueOf(0)), poll)
+	e.printf("%s++\nif %[1]s > 1000 {\n%[1]s = %s", turns, e.export(reflect.ValueOf(0)))
+	e.pollNow()
+	e.printf("}")
 }
+
+func (e *emitter) pollNow() { e.call(nil, func(f *frame) { f.thread.poll() }, "fr") }
 
 // isQuick reports whether the blocks do nothing that can take long without polling.
 func isQuick(blocks []*ssa.BasicBlock) bool {
@@ -227,8 +230,7 @@ func isQuick(blocks []*ssa.BasicBlock) bool {
 		for _, instr := range block.Instrs {
 			switch instr := instr.(type) {
 			case *ssa.Call:
-				_, builtin := instr.Call.Value.(*ssa.Builtin)
-				if callee := instr.Call.StaticCallee(); !builtin && (callee == nil || callee.Blocks == nil) {
+				if callee := instr.Call.StaticCallee(); callee != nil && callee.Blocks == nil && !mayLinger(&instr.Call) {
 					return false
 				}
 			case *ssa.MakeSlice:

@@ -190,12 +190,15 @@ func conversion(from, to reflect.Type) reflect.Value {
 	})
 }
 
-// maxAllocation is the size past which Go's own make panics.
-const maxAllocation = 1 << 48
+// Sizes in bytes.
+const (
+	surelyFits    = 64 << 20
+	neverFits     = 1 << 38
+	maxAllocation = 1 << 48 // past which Go's own make panics
+)
 
 // checkAllocation refuses to ask for more than the process may have, which Go could not recover from.
 func checkAllocation(n int, size uintptr) {
-	const surelyFits, neverFits = 64 << 20, 1 << 38
 	if bytes := int64(n) * int64(size); bytes > surelyFits && bytes > min(debug.SetMemoryLimit(-1), neverFits) {
 		panic(value.RuntimeError(fmt.Sprintf("runtime error: out of memory: %d bytes are more than the shell may use", bytes)))
 	}

@@ -75,9 +75,20 @@ func (e *emitter) alloc(v *ssa.Alloc) {
 	e.mu.Unlock()
 	t := e.erase(v).Elem()
 	if global != nil {
-		cell := e.cell(global)
-		e.call(v, func() unsafe.Pointer { cell.Elem().SetZero(); return cell.UnsafePointer() })
+		m, again := e.Machine, false
+		e.locate(v.Pos())
+		e.call(v, func() unsafe.Pointer {
+			cell := m.cell(global)
+			if again { // after a goto
+				cell.Elem().SetZero()
+			}
+			again = true
+			return cell.UnsafePointer()
+		})
 		return
+	}
+	if t.Size() > surelyFits {
+		e.locate(v.Pos())
 	}
 	e.call(v, func() unsafe.Pointer { return allocate(t) })
 	if e.isResult(v) {
@@ -235,14 +246,30 @@ func (e *emitter) plainCall(v *ssa.Call) {
 		return
 	}
 	e.locate(v.Pos())
-	host, register, signature, args := e.callee(v)
-	if host.IsValid() {
+	if host, register, signature, args := e.callee(v); host.IsValid() {
 		e.call(v, host, args...)
-		return
+	} else {
+		shape := e.signatureShape(signature)
+		e.printf("%s = *%s(%s)", e.scratch(shape, 0), e.typeName(reflect.PointerTo(shape)), register)
+		e.assign(v, e.scratch(shape, 0), args...)
 	}
-	shape := e.signatureShape(signature)
-	e.printf("%s = *%s(%s)", e.scratch(shape, 0), e.typeName(reflect.PointerTo(shape)), register)
-	e.assign(v, e.scratch(shape, 0), args...)
+	if mayLinger(&v.Call) {
+		e.pollNow()
+	}
+}
+
+// mayLinger reports whether a call may stay in the library for so long that
+// an interrupted entry is left behind. It must do nothing more once it returns.
+func mayLinger(call *ssa.CallCommon) bool {
+	if _, ok := call.Value.(*ssa.Builtin); ok {
+		return false
+	}
+	callee := call.StaticCallee()
+	if callee == nil {
+		return true
+	}
+	brief := []string{"strings", "strconv", "bytes", "math", "math/bits", "unicode", "unicode/utf8", "time", "sync/atomic", check.APIPath}
+	return callee.Blocks == nil && !slices.Contains(brief, value.PackageOf(callee))
 }
 
 func (e *emitter) inlineBuiltin(v *ssa.Call) bool {

@@ -210,11 +210,11 @@ func (m *Machine) Run(ctx context.Context, source check.Source) (*Result, error)
 		}
 	}
 	m.release(m.Checker.Commit(entry, kept))
-	m.freezer.Remember(entry)
 	return result, nil
 }
 
 func (m *Machine) execute(ctx context.Context, result *Result) error {
+	m.freezer.Remember(result.Entry)
 	m.mu.Lock()
 	m.promoted = result.Entry.Cells
 	m.mu.Unlock()

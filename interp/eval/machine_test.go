@@ -133,6 +133,16 @@ func TestInterrupt(t *testing.T) {
 	}
 }
 
+func TestEntryLeftBehindDoesNothingMore(t *testing.T) {
+	ctx, cancel := context.WithCancel(context.Background())
+	m := newMachine(t, Options{Stdout: onWrite(cancel)})
+	mustRun(t, m, `r, w := io.Pipe(); ended, n := make(chan bool), 0`)
+	_, err := m.Run(ctx, check.Source{Text: `defer close(ended); io.ReadAll(io.TeeReader(io.MultiReader(strings.NewReader("x"), r), os.Stdout)); n = 1`})
+	if got := mustRun(t, m, `w.Close(); <-ended; n`).Values[0].Value.Int(); got != 0 || !errors.Is(err, ErrInterrupted) {
+		t.Errorf("n is %d after %v", got, err)
+	}
+}
+
 func TestEffects(t *testing.T) {
 	m := newListMachine(t, &output{})
 	mustRun(t, m, `
@@ -242,6 +252,7 @@ func TestWhatFreezingFinds(t *testing.T) {
 		`func(s string) { fmt.Fprint(buffer, s) }`:               "cannot change buffer,",
 		`func(s string) int { return random.Intn(2) }`:           "cannot change random,",
 		`func(s string) { shared.Value()[s] = 1 }`:               "cannot change the value of a broadcast,",
+		`func(a interface{ Add(string) }) { a.Add("x") }`:        "mutates",
 		`rec.Add`:   "cannot change the receiver of Add,",
 		`counter()`: "cannot change calls,",
 		`func(s string) int { return ds.Count() }`:                                                              "cannot itself use a dataset (it calls Count)",

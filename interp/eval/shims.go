@@ -18,17 +18,19 @@ import (
 
 // shim returns what stands in for a library function that prints, exits, blocks or starts a goroutine, or nil.
 func (m *Machine) shim(name string) any {
-	if strings.HasSuffix(name, ".AfterFunc") || strings.HasPrefix(name, "context.WithTimeout") || strings.HasPrefix(name, "context.WithDeadline") {
-		m.watch.timers.Store(true)
+	for _, wakes := range []string{".AfterFunc", "context.WithTimeout", "context.WithDeadline", "os/exec."} {
+		if strings.Contains(name, wakes) {
+			m.watch.timers.Store(true)
+		}
 	}
 	return m.shims()[name]
 }
 
 func (m *Machine) newShims() map[string]any {
 	shims := map[string]any{
-		"fmt.Print":   func(args ...any) (int, error) { return fmt.Fprint(m.stdout, args...) },
-		"fmt.Println": func(args ...any) (int, error) { return fmt.Fprintln(m.stdout, args...) },
-		"fmt.Printf":  func(format string, args ...any) (int, error) { return fmt.Fprintf(m.stdout, format, args...) },
+		"fmt.Print":   func(args ...any) (int, error) { return m.print(fmt.Append(nil, args...)) },
+		"fmt.Println": func(args ...any) (int, error) { return m.print(fmt.Appendln(nil, args...)) },
+		"fmt.Printf":  func(format string, args ...any) (int, error) { return m.print(fmt.Appendf(nil, format, args...)) },
 		"os.Exit":     func(code int) { m.threadOrDefault().die(&ExitError{Code: code}) },
 		// The engine keeps such an error by reference, and the text may be borrowed from a batch.
 		"errors.New": func(text string) error { return errors.New(strings.Clone(text)) },
@@ -48,6 +50,12 @@ func (m *Machine) newShims() map[string]any {
 	m.addLogShims(shims)
 	m.addSyncShims(shims)
 	return shims
+}
+
+// print writes nothing for an entry that was stopped inside a String method, whose panic fmt has swallowed.
+func (m *Machine) print(text []byte) (int, error) {
+	m.threadOrDefault().poll()
+	return m.stdout.Write(text)
 }
 
 // guarded prepares f for a goroutine that the library will start.

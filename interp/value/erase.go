@@ -17,7 +17,8 @@ import (
 // eraser makes and remembers one of the two forms of types. Its methods need the Universe's lock.
 type eraser struct {
 	*Universe
-	made typeutil.Map // to reflect.Type
+	made      typeutil.Map // to reflect.Type
+	described typeutil.Map // to *column.Type
 }
 
 // finished returns the run-time type of t, with every method table that it leads to filled.

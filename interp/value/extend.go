@@ -33,7 +33,7 @@ func (u *Universe) Extend(changed []*types.Named) (outdated bool) {
 	}
 	u.dynamic.made.Iterate(retire)
 	u.stable.made.Iterate(retire)
-	u.described = typeutil.Map{}
+	u.stable.described, u.dynamic.described = typeutil.Map{}, typeutil.Map{}
 	u.generation.Add(1)
 	return outdated
 }

@@ -50,7 +50,6 @@ type Universe struct {
 	extended        map[*types.Named]bool
 	declaredIn      map[*types.Named][]types.Type // the type arguments of the function round a local type
 	entries         typeutil.Map                  // receiver type to map[*types.Func]native.Entry
-	described       typeutil.Map                  // to *column.Type
 
 	sources    sync.Map // reflect.Type to types.Type
 	retired    sync.Map // type word of an outdated dynamic type to types.Type
@@ -104,58 +103,6 @@ func (u *Universe) Field(t types.Type, i int) reflect.StructField {
 		panic(&LimitError{"field " + name + " of " + check.TypeString(t) + " is not available in the shell"})
 	}
 	return field
-}
-
-// Describe returns t as the engine and the renderer know it.
-func (u *Universe) Describe(t types.Type) *column.Type {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	var made []*column.Type
-	root := u.describe(t, &made)
-	for _, described := range made {
-		described.Flatten()
-	}
-	return root
-}
-
-// DescribeDynamic describes the type of a value that was found inside an interface.
-func (u *Universe) DescribeDynamic(rt reflect.Type) *column.Type {
-	if t := u.Source(rt); t != nil {
-		return u.Describe(t)
-	}
-	return column.TypeOf(rt)
-}
-
-func (u *Universe) describe(t types.Type, made *[]*column.Type) *column.Type {
-	t = types.Default(types.Unalias(t))
-	if known, ok := u.described.At(t).(*column.Type); ok {
-		return known
-	}
-	rt := u.stable.finished(t)
-	if named, ok := t.(*types.Named); ok && (check.IsHandle(t) || !isOwn(named) && named.TypeArgs() == nil) {
-		described := column.TypeOf(rt)
-		described.Name = check.TypeString(t)
-		u.described.Set(t, described)
-		return described
-	}
-	described := column.NewType(check.TypeString(t), rt)
-	described.Methods = column.MethodsOf(u.dynamic.finished(t))
-	u.described.Set(t, described)
-	*made = append(*made, described)
-	switch t := t.Underlying().(type) {
-	case *types.Struct:
-		for i := range t.NumFields() {
-			f := rt.Field(i)
-			described.Fields = append(described.Fields,
-				column.Field{Name: f.Name, Tag: f.Tag, Offset: f.Offset, Embedded: f.Anonymous, Type: u.describe(t.Field(i).Type(), made)})
-		}
-	case *types.Map:
-		described.Key, described.Elem = u.describe(t.Key(), made), u.describe(t.Elem(), made)
-	case *types.Chan:
-	case interface{ Elem() types.Type }:
-		described.Elem = u.describe(t.Elem(), made)
-	}
-	return described
 }
 
 // isOwn reports whether a type is declared by the user or by the API, rather than by the library.
