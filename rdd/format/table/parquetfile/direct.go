@@ -36,7 +36,7 @@ func (l leaf) fits(f field.Field) bool {
 	case t.Kind == column.Float64:
 		return l.meaning == float || l.meaning == signed || l.meaning == decimal && whole && l.scale >= 0
 	case t.Kind == column.String:
-		return l.meaning == text && l.physical == parquet.ByteArray && t.Methods.UnmarshalText == nil && t.Methods.UnmarshalJSON == nil
+		return (l.meaning == text || l.meaning == document) && l.physical == parquet.ByteArray && t.Methods.UnmarshalText == nil && t.Methods.UnmarshalJSON == nil
 	}
 	return t.Kind == column.Time && l.meaning == instant
 }

@@ -27,6 +27,7 @@ const (
 	float
 	decimal
 	text
+	document // JSON
 	uuid
 	instant // a timestamp or a date
 	clock   // a time of day
@@ -71,6 +72,8 @@ func leafOf(t parquet.Type, zone *time.Location) leaf {
 		}
 	case *format.DecimalType:
 		l.meaning, l.scale = decimal, int(logical.Scale)
+	case *format.JsonType:
+		l.meaning = document
 	case *format.UUIDType:
 		l.meaning = uuid
 	case *format.DateType:
@@ -98,6 +101,8 @@ func (l leaf) goType() string {
 		return "float32"
 	case l.meaning == float, l.meaning == decimal:
 		return "float64"
+	case l.meaning == document:
+		return "any"
 	case l.meaning == instant:
 		return "time.Time"
 	case l.meaning == clock:

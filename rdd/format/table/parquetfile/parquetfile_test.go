@@ -103,6 +103,8 @@ type everything struct {
 	Spots  []spot
 	Counts map[string]*int
 	Note   *string
+	Any    any
+	Extras map[string]any
 }
 
 func randomRecords(n int) []everything {
@@ -115,6 +117,8 @@ func randomRecords(n int) []everything {
 			Ratio: random.Float32(), At: time.Unix(0, random.Int64()).UTC(), Took: time.Duration(i), Raw: []byte{0xff, byte(i)},
 			From: netip.AddrFrom4([4]byte{10, 0, 0, byte(i)}), Home: spot{i, []string{"", "-"}},
 		}
+		r.Any = []any{"a\n", 1.5, true, []any{"x"}, nil}[i%5]
+		r.Extras = map[string]any{"k": r.Any}
 		if random.IntN(3) > 0 {
 			r.Score, r.Note, r.Away, r.Counts = new(random.NormFloat64()), new(""), &spot{-i, []string{}}, map[string]*int{"a": new(i), "b": nil}
 		}
@@ -279,8 +283,8 @@ func TestDuckDBReadsEverySave(t *testing.T) {
 			t.Errorf("%s:\n got %q\nwant %q", filepath.Base(path), got, want)
 		}
 	}
-	got := duckdb(t, "SELECT count(*), count(Away), sum(len(Spots)), sum(Counts['a']) > 0 FROM '%s'", write(t, randomRecords(2)...))
-	if r := randomRecords(2)[1]; !strings.HasPrefix(got, "2|") || len(r.Spots) > 0 && !strings.Contains(got, fmt.Sprintf("|%d|", len(r.Spots))) {
+	nested := []everything{{}, {Away: &spot{1, []string{"t"}}, Grid: [][]int{{}, {2, 3}}, Counts: map[string]*int{"a": nil}}}
+	if got := duckdb(t, "SELECT Away, Grid, Counts FROM '%s'", write(t, nested...)); got != "NULL|NULL|NULL\n{'X': 1, 'Tags': [t]}|[[], [2, 3]]|{a=NULL}\n" {
 		t.Errorf("nested values: %q", got)
 	}
 }

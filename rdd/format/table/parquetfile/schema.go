@@ -59,7 +59,7 @@ func goType(file *parquet.File, c *parquet.Column) string {
 	switch {
 	case c.Repeated():
 		return "[]" + name
-	case !c.Leaf() || name == "string" || c.MaxRepetitionLevel() > 0 && c.Required():
+	case !c.Leaf() || name == "string" || name == "any" || c.MaxRepetitionLevel() > 0 && c.Required():
 		return name
 	case slices.ContainsFunc(file.RowGroups(), func(g parquet.RowGroup) bool { return chunkOf(g, c).NullCount() > 0 }):
 		return "*" + name

@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/gospark/gospark/rdd/format/field"
+	"github.com/gospark/gospark/rdd/format/jsonlex"
 	"github.com/gospark/gospark/rdd/format/table"
 )
 
@@ -101,10 +102,30 @@ func (n *spelledNode) appendRow(dst []byte) ([]byte, field.Kind) {
 		return n.appendRepeated(dst, '[', ']', n.appendPresent), field.Composite
 	case n.skipMissing():
 		return dst, field.Absent
+	case n.column.Leaf() && n.cursors[0].leaf.meaning == document:
+		return appendDocument(dst, asString(n.cursors[0].take().ByteArray()))
 	case n.column.Leaf():
 		return n.cursors[0].leaf.appendValue(dst, n.cursors[0].take())
 	}
 	return n.appendPresent(dst), field.Composite
+}
+
+// appendDocument spells the value that some JSON stands for.
+func appendDocument(dst []byte, json string) ([]byte, field.Kind) {
+	if json = strings.TrimSpace(json); !jsonlex.Valid(json) {
+		return append(dst, json...), field.Text
+	}
+	switch json[0] {
+	case 'n':
+		return dst, field.Absent
+	case '"':
+		return jsonlex.AppendUnescaped(dst, json[1:len(json)-1]), field.Text
+	case 't', 'f':
+		return append(dst, json...), field.Boolean
+	case '{', '[':
+		return append(dst, json...), field.Composite
+	}
+	return append(dst, json...), field.Number
 }
 
 // skipMissing passes over the node's next value if that is null, or an empty repetition.
@@ -144,7 +165,9 @@ func (n *spelledNode) appendPresent(dst []byte) []byte {
 	switch shapeOf(n.column) {
 	case leafShape:
 		var kind field.Kind
-		if n.scratch, kind = n.cursors[0].leaf.appendValue(n.scratch[:0], n.cursors[0].take()); kind == field.Text {
+		c := n.cursors[0]
+		n.scratch, kind = c.leaf.appendValue(n.scratch[:0], c.take())
+		if kind == field.Text && (c.leaf.meaning != document || !jsonlex.Valid(asString(n.scratch))) {
 			return table.AppendJSONString(dst, asString(n.scratch))
 		}
 		return append(dst, n.scratch...)
