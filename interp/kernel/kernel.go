@@ -89,11 +89,11 @@ func (c *Compiler) Compile(frozen *capture.Frozen, signature *types.Signature) f
 	if err != nil {
 		k.code, k.params, k.retains = interpreted(t), []any{native.FuncOf(frozen.Func)}, frozen.SideEffects
 		k.info.Backend, k.info.Why = interpreter, c.explain(err)
-		k.info.Prints, k.info.MutatesArguments = k.retains, k.retains || frozen.MutatesArguments
+		k.info.Prints, k.info.MutatesArguments = frozen.Prints, k.retains || frozen.MutatesArguments
 		return k
 	}
 	k.code, k.params, k.retains = u.code, params, frozen.SideEffects && u.Effects
-	k.info.Prints, k.info.MutatesArguments = k.retains, k.retains || frozen.MutatesArguments && u.f.Has(op.Writes)
+	k.info.Prints, k.info.MutatesArguments = frozen.Prints && u.Effects, k.retains || frozen.MutatesArguments && u.f.Has(op.Writes)
 	if k.info.Backend = rowBackend; u.nested && !k.info.MutatesArguments {
 		k.info.Backend = vectorBackend
 	}

@@ -37,7 +37,7 @@ type runner struct {
 
 func (k *kernel) newRunner(env *function.Env, p *plan) *runner {
 	r := &runner{owner: k, plan: p, env: env, encoded: make(column.Mask, len(p.inputs))}
-	r.task = op.NewTask(env.Stop, p.use == function.Fold || k.retains)
+	r.task = op.NewTask(env.Stop, k.retains || p.use == function.Fold && !allShallow(k.leaves))
 	r.task.Params = k.params
 	switch p.use {
 	case function.Map:

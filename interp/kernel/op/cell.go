@@ -14,6 +14,10 @@ type Cell struct {
 	Type   reflect.Type
 	Offset int
 	Class  Class
+
+	kind reflect.Kind
+	size int
+	flat bool // it holds no pointer
 }
 
 // CellsOf flattens t through nested structs, in the order of column.Type's leaves.
@@ -43,19 +47,18 @@ func appendCells(cells []Cell, t reflect.Type, offset int) []Cell {
 	case k == reflect.Interface:
 		class = Interface
 	}
-	return append(cells, Cell{t, offset, class})
+	return append(cells, Cell{t, offset, class, t.Kind(), int(t.Size()), pointerWords(t) == nil})
 }
 
 // Indirect reports whether the register points to an unchanging copy of the
 // cell, as it does for arrays and complex numbers.
 func (c Cell) Indirect() bool {
-	k := c.Type.Kind()
-	return k == reflect.Array || k == reflect.Complex64 || k == reflect.Complex128
+	return c.kind == reflect.Array || c.kind == reflect.Complex64 || c.kind == reflect.Complex128
 }
 
 // Narrow reports whether the cell is a number that is smaller than its register.
 func (c Cell) Narrow() bool {
-	return (c.Class == Int || c.Class == Float) && c.Type.Size() < 8
+	return (c.Class == Int || c.Class == Float) && c.size < 8
 }
 
 // Exact reports whether the cell is laid out as a lane of its register is.
@@ -70,7 +73,7 @@ func (c Cell) Zero() any {
 }
 
 // Read sets a lane from the cell at p. An Indirect cell is not copied.
-func (c Cell) Read(lane, p unsafe.Pointer) {
+func (c *Cell) Read(lane, p unsafe.Pointer) {
 	switch {
 	case c.Indirect():
 		*(*unsafe.Pointer)(lane) = p
@@ -79,7 +82,7 @@ func (c Cell) Read(lane, p unsafe.Pointer) {
 	case c.Class == Float:
 		*(*float64)(lane) = float64(*(*float32)(p))
 	default:
-		*(*int)(lane) = widen(c.Type.Kind(), p)
+		*(*int)(lane) = widen(c.kind, p)
 	}
 }
 
@@ -100,17 +103,19 @@ func widen(kind reflect.Kind, p unsafe.Pointer) int {
 }
 
 // Write sets the cell at p from a lane.
-func (c Cell) Write(p, lane unsafe.Pointer) {
+func (c *Cell) Write(p, lane unsafe.Pointer) {
 	switch {
+	case c.Indirect() && c.flat:
+		copy(unsafe.Slice((*byte)(p), c.size), unsafe.Slice(*(**byte)(lane), c.size))
 	case c.Indirect():
 		reflect.NewAt(c.Type, p).Elem().Set(reflect.NewAt(c.Type, *(*unsafe.Pointer)(lane)).Elem())
 	case !c.Narrow():
 		c.Class.Move(p, lane)
 	case c.Class == Float:
 		*(*float32)(p) = float32(*(*float64)(lane))
-	case c.Type.Size() == 4:
+	case c.size == 4:
 		*(*int32)(p) = int32(*(*int)(lane))
-	case c.Type.Size() == 2:
+	case c.size == 2:
 		*(*int16)(p) = int16(*(*int)(lane))
 	default:
 		*(*int8)(p) = int8(*(*int)(lane))
@@ -167,16 +172,16 @@ func LayoutOf(t reflect.Type) Layout { return Layout{t, CellsOf(t)} }
 
 // Write sets the value at p from a lane of the first of regs, and returns the other registers.
 func (l Layout) Write(p unsafe.Pointer, regs []*Reg, lane int32) []*Reg {
-	for k, c := range l.Cells {
-		c.Write(unsafe.Add(p, c.Offset), regs[k].At(lane))
+	for k := range l.Cells {
+		l.Cells[k].Write(unsafe.Add(p, l.Cells[k].Offset), regs[k].At(lane))
 	}
 	return regs[len(l.Cells):]
 }
 
 // Read is the reverse of Write. The value at p must not change afterwards if it holds an array.
 func (l Layout) Read(regs []*Reg, lane int32, p unsafe.Pointer) []*Reg {
-	for k, c := range l.Cells {
-		c.Read(regs[k].At(lane), unsafe.Add(p, c.Offset))
+	for k := range l.Cells {
+		l.Cells[k].Read(regs[k].At(lane), unsafe.Add(p, l.Cells[k].Offset))
 	}
 	return regs[len(l.Cells):]
 }

@@ -52,14 +52,14 @@ func Equal(c Class) *Op {
 	case Float:
 		return test("==f", 0, compareFloats(same))
 	case String:
-		return test("==s", Costly, equal[string])
+		return test("==s", Costly, wholly.test)
 	case Time:
 		return apply2("==t", 0, func(a, b time.Time) bool { return a == b }) //nolint:staticcheck // the user wrote ==
 	}
 	return test("==p", 0, equal[unsafe.Pointer])
 }
 
-func equal[T bool | int | float64 | string | unsafe.Pointer](s *Site, sel []int32, f Fork) (n int) {
+func equal[T bool | int | float64 | unsafe.Pointer](s *Site, sel []int32, f Fork) (n int) {
 	a, b := s.a.lanes(), s.b.lanes()
 	for k, i := range sel {
 		n = f.deal(k, n, i, *(*T)(a.at(i)) == *(*T)(b.at(i)))

@@ -21,9 +21,9 @@ func stringFunction(name string) *Op {
 	case "strings.Contains":
 		return containsVarying(name)
 	case "strings.HasPrefix":
-		return test(name, Costly, hasPrefix)
+		return test(name, Costly, atStart.test)
 	case "strings.HasSuffix":
-		return test(name, Costly, hasSuffix)
+		return test(name, Costly, atEnd.test)
 	case "strings.EqualFold":
 		return apply2(name, Costly, strings.EqualFold)
 	case "strings.Index":
@@ -126,22 +126,6 @@ func digest[D any](name string, sum func([]byte) D) *Op {
 			set(r, i, d)
 		}
 	}, Pointer)
-}
-
-func hasPrefix(s *Site, sel []int32, f Fork) (n int) {
-	a, b := s.a.lanes(), s.b.lanes()
-	for k, i := range sel {
-		n = f.deal(k, n, i, strings.HasPrefix(get[string](a, i), get[string](b, i)))
-	}
-	return n
-}
-
-func hasSuffix(s *Site, sel []int32, f Fork) (n int) {
-	a, b := s.a.lanes(), s.b.lanes()
-	for k, i := range sel {
-		n = f.deal(k, n, i, strings.HasSuffix(get[string](a, i), get[string](b, i)))
-	}
-	return n
 }
 
 func indexByte(s *Site, sel []int32) {

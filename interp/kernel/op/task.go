@@ -68,6 +68,17 @@ func (t *Task) Reset() {
 	}
 }
 
+// Owns reports whether p points into memory that Reset takes back.
+func (t *Task) Owns(p unsafe.Pointer) bool {
+	within := func(start unsafe.Pointer, size int) bool { return uintptr(p)-uintptr(start) < uintptr(size) }
+	for _, pool := range t.inUse {
+		if within(pool.block, pool.room*pool.size) {
+			return true
+		}
+	}
+	return within(unsafe.Pointer(unsafe.SliceData(t.text)), cap(t.text))
+}
+
 func (t *Task) scratch(n int) (yes, no []int32) {
 	if len(t.yes) < n {
 		t.yes, t.no = make([]int32, n), make([]int32, n)

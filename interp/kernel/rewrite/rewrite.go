@@ -24,7 +24,7 @@ func Simplify(f *ir.Func) {
 			changed = foldConstants(f, in) || simplifyMemory(f, in) || simplifyValues(f, in, uses) || changed
 		}
 		f.Resolve()
-		changed = changed || f.ShareCommon() || f.Promote() || constantTables(f)
+		changed = changed || f.ShareCommon() || f.Promote() || constantTables(f) || shareArrays(f)
 	}
 }
 
@@ -217,7 +217,9 @@ func fuseElements(f *ir.Func) {
 			continue
 		}
 		load := rest[0]
-		load.Op, load.Args = op.Element(in.Op.Type, op.Cell{Type: load.Op.Type, Offset: load.Op.Imm, Class: load.Op.Out[0]}), in.Args
+		cell := op.CellsOf(load.Op.Type)[0]
+		cell.Offset = load.Op.Imm
+		load.Op, load.Args = op.Element(in.Op.Type, cell), in.Args
 		in.Remove()
 	}
 }

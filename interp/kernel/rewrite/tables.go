@@ -1,9 +1,11 @@
 package rewrite
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/gospark/gospark/interp/kernel/ir"
+	"github.com/gospark/gospark/interp/kernel/op"
 )
 
 // constantTables builds at compile time each slice or map literal of constants that the function only reads.
@@ -66,4 +68,51 @@ func onlyReads(u ir.Use, uses [][]ir.Use) bool {
 		return !slices.ContainsFunc(uses[in.Outs[0].ID], func(u ir.Use) bool { return !onlyReads(u, uses) })
 	}
 	return in.IsKind("lookup")
+}
+
+// shareArrays drops the copies of an array that nothing could tell from the original.
+func shareArrays(f *ir.Func) (changed bool) {
+	uses := f.Uses()
+	for _, in := range f.Instrs() {
+		if !in.Is("load") && !in.Is("store") || in.Op.Type.Kind() != reflect.Array || !in.Args[0].Def.Is("alloc") {
+			continue
+		}
+		variable := in.Args[0].Def
+		if in.Is("load") && !writesAfter(in) && !escapes(in.Args[0], uses) {
+			in.Op, changed = op.Offset(in.Op.Imm), true
+		}
+		if in.Is("store") && in.Op.Type == variable.Op.Type && firstUse(variable) == in &&
+			!slices.ContainsFunc(uses[in.Args[0].ID], func(u ir.Use) bool { return u.Instr != in && !onlyReads(u, uses) }) {
+			variable.ReplaceWith(in.Args[1])
+			in.Remove()
+			f.Resolve()
+			return true
+		}
+	}
+	return changed
+}
+
+func firstUse(made *ir.Instr) *ir.Instr {
+	for _, in := range made.Block.Instrs {
+		if slices.Contains(in.Args, made.Outs[0]) {
+			return in
+		}
+	}
+	return nil
+}
+
+// writesAfter reports whether the function may go on to change memory once in has run.
+func writesAfter(in *ir.Instr) bool {
+	rest := in.Block.Instrs[slices.Index(in.Block.Instrs, in):]
+	return len(in.Block.Succs) > 0 || slices.ContainsFunc(rest, func(in *ir.Instr) bool { return in.Op.Is(op.Writes) })
+}
+
+// escapes reports whether an address is used other than to load and store.
+func escapes(address *ir.Value, uses [][]ir.Use) bool {
+	return slices.ContainsFunc(uses[address.ID], func(u ir.Use) bool {
+		if u.Instr.Is("whole") || u.Instr.Is("index") || u.Instr.Is("offset") {
+			return escapes(u.Instr.Outs[0], uses)
+		}
+		return !u.Instr.Is("load") && !u.Instr.Is("store") || u.Value != &u.Instr.Args[0]
+	})
 }

@@ -1,0 +1,89 @@
+package kernel
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/gospark/gospark/interp/kernel/op"
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// Fold runs in the row back end, as each row may depend on the one before.
+func (r *runner) Fold(acc *column.Batch, groups []int32, in *column.Batch) error {
+	m, leaves := r.rowMachine(), len(r.plan.results)
+	ofAcc := 0
+	for k := range m.feeds {
+		if feed := &m.feeds[k]; feed.leaf < leaves {
+			feed.data, ofAcc = acc.Vectors[feed.leaf].Data(), k+1
+		} else {
+			feed.data = in.Vectors[feed.leaf-leaves].Data()
+		}
+	}
+	_, err := r.byRow(func(done *int) {
+		for row, group := range groups[:in.Rows] {
+			if group < 0 {
+				continue
+			}
+			*done = row
+			r.task.Poll()
+			for k := range ofAcc {
+				m.feeds[k].point(int(group))
+			}
+			for k := ofAcc; k < len(m.feeds); k++ {
+				m.feeds[k].point(row)
+			}
+			m.RunRow()
+			r.store(acc, int(group), m.Results)
+		}
+	})
+	r.evacuate(acc, groups[:in.Rows])
+	return err
+}
+
+// store writes a reducer's results over its accumulator. Its arrays may be parts of that very accumulator.
+func (r *runner) store(acc *column.Batch, group int, results []*op.Reg) {
+	cells := r.plan.results
+	if r.staged != nil {
+		for k, v := range r.staged {
+			cells[k].Write(v.At(0), results[k].Data)
+		}
+		for k, v := range r.staged {
+			column.Move(v.Type, acc.Vectors[k].At(group), v.At(0), 1)
+		}
+		return
+	}
+	for k := range cells {
+		cells[k].Write(acc.Vectors[k].At(group), results[k].Data)
+	}
+}
+
+// allShallow reports whether accumulators with these leaves can be built in the arenas, and evacuated after each batch.
+func allShallow(leaves []*column.Type) bool {
+	return !slices.ContainsFunc(leaves, func(t *column.Type) bool {
+		return !t.Flat && t.Kind != column.String && t.Kind != column.Time && (t.Kind != column.Slice || !t.Elem.Flat)
+	})
+}
+
+// evacuate moves to Go's heap what the accumulators of the given groups hold of the arenas.
+func (r *runner) evacuate(acc *column.Batch, groups []int32) {
+	for _, v := range acc.Vectors[:len(r.plan.results)] {
+		if v.Type.Kind != column.String && v.Type.Kind != column.Slice {
+			continue
+		}
+		for _, group := range groups {
+			if group < 0 || !r.task.Owns(*(*unsafe.Pointer)(v.At(int(group)))) {
+				continue
+			}
+			held := reflect.NewAt(v.Type.Go, v.At(int(group))).Elem()
+			if v.Type.Kind == column.String {
+				held.SetString(strings.Clone(held.String()))
+				continue
+			}
+			moved := reflect.MakeSlice(v.Type.Go, held.Len(), held.Cap())
+			reflect.Copy(moved, held)
+			held.Set(moved)
+		}
+	}
+}

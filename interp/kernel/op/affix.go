@@ -1,0 +1,61 @@
+package op
+
+import (
+	"strings"
+	"unsafe"
+)
+
+// affix is a way in which one string may hold another: as the whole of it, at its start, or at its end.
+type affix uint8
+
+const (
+	wholly affix = iota
+	atStart
+	atEnd
+)
+
+// test is ==, strings.HasPrefix or strings.HasSuffix. Rows vary in length and in content, so
+// against one short string it does without branches, which would be mispredicted.
+func (where affix) test(s *Site, sel []int32, f Fork) (n int) {
+	a, b := s.a.lanes(), s.b.lanes()
+	if where == wholly && a.stride == 0 {
+		a, b = b, a
+	}
+	switch want := get[string](b, sel[0]); {
+	case b.stride != 0 || len(want) > 16:
+	case len(want) >= 8:
+		return dealAffix[uint64](where, a, want, sel, f)
+	case len(want) >= 4:
+		return dealAffix[uint32](where, a, want, sel, f)
+	case len(want) >= 2:
+		return dealAffix[uint16](where, a, want, sel, f)
+	case len(want) == 1:
+		return dealAffix[uint8](where, a, want, sel, f)
+	}
+	for k, i := range sel {
+		text, want := get[string](a, i), get[string](b, i)
+		if where == atEnd {
+			n = f.deal(k, n, i, strings.HasSuffix(text, want))
+		} else {
+			n = f.deal(k, n, i, (where == atStart || len(text) == len(want)) && strings.HasPrefix(text, want))
+		}
+	}
+	return n
+}
+
+// dealAffix compares the two words, which may overlap, that cover want. A row that is too short has want read in its place.
+func dealAffix[W uint8 | uint16 | uint32 | uint64](where affix, a lanes, want string, sel []int32, f Fork) (n int) {
+	second := len(want) - int(unsafe.Sizeof(W(0)))
+	sources := [2]unsafe.Pointer{unsafe.Pointer(unsafe.StringData(want))}
+	head, tail := *(*W)(sources[0]), *(*W)(unsafe.Add(sources[0], second))
+	mostSpare, skip := uint(count(where != wholly))<<62, -count(where == atEnd)
+	for k, i := range sel {
+		text := (*contents)(a.at(i))
+		spare := text.len - len(want)
+		fits := count(uint(spare) <= mostSpare)
+		sources[1] = text.data
+		p := unsafe.Add(sources[fits&1], spare&skip&-fits)
+		n = f.deal(k, n, i, uint64((*(*W)(p)^head)|(*(*W)(unsafe.Add(p, second))^tail))|uint64(fits^1) == 0)
+	}
+	return n
+}
