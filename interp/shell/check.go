@@ -145,6 +145,10 @@ func describeDifference(screen render.Screen, path string, step *transcript.Step
 	text := screen.Paint(render.Bold, render.Escape(fmt.Sprintf("%s:%d", path, step.Line))) + "\n" + screen.Code(entry)
 	for _, line := range transcript.Diff(want, got) {
 		style := map[byte]render.Style{'-': render.Red, '+': render.Green}[line[0]]
+		visible := strings.TrimRight(line, " \t")
+		if style != render.Plain && visible != line {
+			line += "  (ends in white space)"
+		}
 		text += screen.Paint(style, render.EscapeLines(line)) + "\n"
 	}
 	return text

@@ -110,7 +110,7 @@ func typedEntries(text string) []check.Source {
 }
 
 func (sh *shell) remember(text string) {
-	if text = strings.TrimRight(text, " \t\n"); text == "" {
+	if strings.TrimSpace(text) == "" {
 		return
 	}
 	sh.prompter.Remember(text)

@@ -65,7 +65,15 @@ func readText(path string) (string, error) {
 	if len(text) > maxScript {
 		return "", fmt.Errorf("%s is over %d MiB, too large for a script; data files go after the flags", path, maxScript>>20)
 	}
-	return string(text), err
+	return withLineFeeds(string(text)), err
+}
+
+// withLineFeeds mends text whose lines end in CR alone, where a comment would swallow all that follows it.
+func withLineFeeds(text string) string {
+	if strings.Contains(text, "\n") {
+		return text
+	}
+	return strings.ReplaceAll(text, "\r", "\n")
 }
 
 // maxScript is far above any script, and catches a log given in a script's place.

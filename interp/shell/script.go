@@ -91,7 +91,7 @@ func (sh *shell) runStream(ctx context.Context, r io.Reader) (failure error) {
 			}
 		case <-silence:
 		}
-		text := string(pending)
+		text := withLineFeeds(string(pending))
 		if open && (!strings.HasSuffix(text, "\n") || !isFinished(text)) {
 			continue
 		}

@@ -134,7 +134,7 @@ func TestScriptsAsEditorsSaveThem(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune(script)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
-	for _, text := range []string{script, "\ufeff" + script, strings.ReplaceAll(script, "\n", "\r\n"), string(wide)} {
+	for _, text := range []string{script, "\ufeff" + script, strings.ReplaceAll(script, "\n", "\r\n"), strings.ReplaceAll(script, "\n", "\r"), string(wide)} {
 		inDirectory(t, "s.gos", text)
 		runShell(t, "", "-f", "s.gos").is(0, `"é\n"`+"\n")
 		runShell(t, text).is(0, `"é\n"`+"\n")

@@ -129,7 +129,8 @@ func (d *display) draw(f frame, screen render.Screen) {
 	d.top = min(max(d.top, l.cursorRow-room+1), l.cursorRow, len(l.rows)-room)
 	rows := l.rows[d.top : d.top+room]
 
-	out := append(moveUp(nil, d.cursorRow), "\r\x1b[J"...)
+	// Erasing starts at the second column: from a screen's corner, tmux would copy each frame to its scrollback.
+	out := append(moveUp(nil, d.cursorRow), "\r \x1b[J\r"...)
 	for i, r := range rows {
 		if i > 0 && !rows[i-1].wraps {
 			out = append(out, "\r\n"...)

@@ -120,6 +120,8 @@ func (e *Editor) Read(ctx context.Context) (string, error) {
 			e.leave("^C")
 			return "", ErrInterrupt
 		case k == keyEnter && e.shouldRun():
+			entry := []rune(strings.TrimRight(e.buffer.String(), " \t\n"))
+			e.buffer.set(text{entry, len(entry)})
 			e.leave("")
 			return e.buffer.String(), nil
 		case k == ctrl&'Z':

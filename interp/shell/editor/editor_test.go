@@ -99,7 +99,7 @@ func TestKeys(t *testing.T) {
 		"Ctrl-D within a line deletes":      {"ab" + left + "\x04\r", "a"},
 		"Home and End":                      {"b" + home + "a" + end + "c\r", "abc"},
 		"CRLF is one Enter":                 {"{\r\n}\r\n", "{\n}"},
-		"word keys":                         {"one two\x1b[1;5Dx\x1bb\x1bd\r", "one "},
+		"word keys":                         {"one two\x1b[1;5Dx\x1bb\x1bd\r", "one"},
 		"Ctrl-W keeps what follows":         {"ab cd" + left + left + left + "\x17\r", " cd"},
 		"Ctrl-T on one character":           {"a\x14b\r", "ab"},
 		"kill and yank keep to their line":  {"{\rab\x15x\x19\r}" + up + home + "\x0b\r", "{\n\n}"},
@@ -160,7 +160,7 @@ func TestBlankLinesGiveUpOnAnEntry(t *testing.T) {
 	u.Type("\r")
 	u.Await("unfinished")
 	u.Type("\r")
-	u.gets("{\n\t\n\t")
+	u.gets("{")
 }
 
 func TestCursorFollowsWideAndWrappedText(t *testing.T) {

@@ -13,7 +13,7 @@ const (
 	maxMenuRows = 15
 	// maxListed candidates are shown one to a row, with their details.
 	maxListed = 10
-	gap = "  "
+	gap       = "  "
 )
 
 // menu is an open list of candidates, which Tab steps through.
