@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -153,6 +154,22 @@ func TestLongTablesAreWholeOffTheScreen(t *testing.T) {
 	}
 }
 
+func TestCoresDoNotChangeTheBytes(t *testing.T) {
+	rows := make([]pair[int, time.Time], 5*pieceRows+7)
+	for i := range rows {
+		rows[i] = pair[int, time.Time]{i, time.Unix(int64(i), 0).UTC()}
+	}
+	for _, format := range []Format{CSV, JSON} {
+		var out strings.Builder
+		if err := Print(t.Context(), Output{Writer: &out, Format: format, Cores: 3}, rows); err != nil {
+			t.Fatal(err)
+		}
+		if out.String() != printed(t, Screen{}, format, rows) || strings.Count(out.String(), "1970-") != len(rows) {
+			t.Errorf("%s differs on three cores", format)
+		}
+	}
+}
+
 func TestHostileTextCannotDisturbTheScreen(t *testing.T) {
 	pieces := []string{"a", " ", "\x1b[2J", "\x1b]0;title\a", "\r", "\n", "\t", "\b", "\x00", "\x7f", "\u009b", "\xff", "\xe6\x97",
 		"日本語", "한", "ｱ", "🙂", "👨\u200d👩", "❤\ufe0f", "e\u0301", "\u202e", "\u2028", "│", strings.Repeat("\u0301", 3000)}
@@ -254,7 +271,7 @@ func BenchmarkPrintMillionRows(b *testing.B) {
 	for _, format := range Formats() {
 		b.Run(string(format), func(b *testing.B) {
 			for b.Loop() {
-				if err := Print(b.Context(), Output{Writer: io.Discard, Format: format}, rows); err != nil {
+				if err := Print(b.Context(), Output{Writer: io.Discard, Format: format, Cores: runtime.GOMAXPROCS(0)}, rows); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -45,6 +45,8 @@ type Output struct {
 	AllRows bool
 	// MaxRows, if not 0, makes it an error to print more rows.
 	MaxRows int
+	// Cores is how many goroutines may encode a long result.
+	Cores int
 }
 
 // Write prints text that is ready for the screen.
@@ -255,32 +257,3 @@ func (s Screen) upright(g Grid) Grid {
 	return turned
 }
 
-// encode streams rows through one of the encoders that saves use.
-func (o Output) encode(ctx context.Context, format table.Format, r rows) error {
-	encoder := table.NewEncoder(format, r.t)
-	var text []byte
-	if r.shape != scalar {
-		text = encoder.Header()
-	}
-	batch := column.NewBatch(r.t, column.All(r.t))
-	for from := 0; ; from += column.BatchRows {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		n := min(column.BatchRows, r.n-from)
-		if n > 0 {
-			batch.Load(r.t, r.at(from), n)
-			var err error
-			if text, err = encoder.Append(text, batch); err != nil {
-				return err
-			}
-		}
-		if o.Screen.Width > 0 {
-			text = []byte(EscapeLines(string(text)))
-		}
-		if _, err := o.Writer.Write(text); err != nil || from+n >= r.n {
-			return err
-		}
-		text = text[:0]
-	}
-}

@@ -26,6 +26,7 @@ type console struct {
 	out, err stream
 	dumb     bool // the terminal knows no escape sequences
 	noColor  bool
+	cores int
 	onBroken func(error) // hears of the first failure to write standard output
 
 	mu       sync.Mutex
@@ -49,12 +50,13 @@ func terminalOf(stream any) *os.File {
 	return nil
 }
 
-func newConsole(p Process, onBroken func(error)) *console {
+func newConsole(p Process, cores int, onBroken func(error)) *console {
 	return &console{
 		out:      stream{p.Stdout, terminalOf(p.Stdout)},
 		err:      stream{p.Stderr, terminalOf(p.Stderr)},
 		dumb:     p.Getenv("TERM") == "dumb",
 		noColor:  p.Getenv("NO_COLOR") != "",
+		cores: cores,
 		onBroken: onBroken,
 		buffered: bufio.NewWriterSize(p.Stdout, 32<<10),
 	}
@@ -132,7 +134,7 @@ func (c *console) print(format render.Format, draw func(render.Output) error) er
 	captured, muted := c.captured, c.muted
 	c.mu.Unlock()
 	if screen == (render.Screen{}) && !muted {
-		return draw(render.Output{Writer: c.stdout(true), Format: format})
+		return draw(render.Output{Writer: c.stdout(true), Format: format, Cores: c.cores})
 	}
 	if !muted {
 		if err := draw(render.Output{Writer: c.stdout(false), Screen: screen, Format: format}); err != nil {

@@ -53,7 +53,7 @@ type shell struct {
 }
 
 func newShell(p Process, s *settings, onBroken func(error)) *shell {
-	sh := &shell{process: p, settings: s, console: newConsole(p, onBroken), running: context.Background()}
+	sh := &shell{process: p, settings: s, console: newConsole(p, s.memory.Cores, onBroken), running: context.Background()}
 	sh.sayError = sh.console.say
 	return sh
 }
