@@ -102,6 +102,10 @@ func sessionOperation(name string) operation {
 		return func(c *call) (reflect.Value, error) { return reflect.ValueOf(c.session.lastJob()), nil }
 	case "Context.SetCheckpointDir":
 		return func(c *call) (reflect.Value, error) {
+			if on := c.session.cluster; on != nil {
+				on.SetCheckpointDir(c.string(0))
+				return reflect.Value{}, nil
+			}
 			if err := os.MkdirAll(c.string(0), 0o700); err != nil {
 				return reflect.Value{}, fmt.Errorf("%s: %w", c.name(), err)
 			}

@@ -18,7 +18,7 @@ func (s *Session) bind(at eval.Site) (eval.APIFunc, error) {
 	if body == nil {
 		return nil, fmt.Errorf("%s is declared, and has no implementation", at.Name)
 	}
-	return func(in eval.Invocation) ([]reflect.Value, error) {
+	invoke := func(in eval.Invocation) ([]reflect.Value, error) {
 		c := &call{site: &at, session: s, ctx: in.Context, env: in.Env}
 		if err := c.take(in.Args); err != nil {
 			return nil, err
@@ -28,7 +28,11 @@ func (s *Session) bind(at eval.Site) (eval.APIFunc, error) {
 			return nil, err
 		}
 		return []reflect.Value{result}, nil
-	}, nil
+	}
+	if s.cluster != nil {
+		return s.cluster.shipper.Recording(at, invoke), nil
+	}
+	return invoke, nil
 }
 
 // compile freezes a function that is given to a dataset, and compiles it.

@@ -114,7 +114,7 @@ func (s *Session) describeStep(d *rdd.Dataset, inputs []Input, earlier []Step, p
 }
 
 func (s *Session) cachedPartitions(d *rdd.Dataset) int {
-	return len(s.engine.Store().Stats(cache.Cached, d.ID).Blocks)
+	return len(s.blocksOf(d).Blocks)
 }
 
 // Stage is a stage as the next action would run it.

@@ -24,7 +24,25 @@ import (
 )
 
 // New starts a session. It reads no file. Close must follow.
-func New(options Options) (_ *Session, err error) {
+func New(options Options) (*Session, error) {
+	s, err := newSession(options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Cluster != nil {
+		err = s.connect(options.Cluster)
+	}
+	if err == nil {
+		err = s.defineNames()
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// newSession returns a session on the embedded engine that has defined no name.
+func newSession(options Options) (_ *Session, err error) {
 	s := &Session{options: options, holders: map[string]reflect.Value{}}
 	if s.engine, err = engine.New(options.Memory); err != nil {
 		return nil, err
@@ -35,13 +53,10 @@ func New(options Options) (_ *Session, err error) {
 	s.context = &rdd.Context{Backend: s.engine, Options: rdd.Options{
 		Zone: cmp.Or(options.Zone, time.Local), Now: time.Now(), Strict: options.Strict, Overwrite: options.Overwrite, ScratchDir: scratch,
 	}}
-	if s.machine, err = eval.New(eval.Options{Stdout: options.Stdout, Stderr: options.Stderr, Bind: s.bind}); err == nil {
-		s.compiler = kernel.NewCompiler(s.machine, options.Interpret)
-		err = s.defineNames()
-	}
-	if err != nil {
+	if s.machine, err = eval.New(eval.Options{Stdout: options.Stdout, Stderr: options.Stderr, Bind: s.bind}); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.compiler = kernel.NewCompiler(s.machine, options.Interpret)
 	return s, nil
 }
 
@@ -60,6 +75,9 @@ func (s *Session) defineNames() error {
 		s.newest = s.context.FromSource(text)
 		s.newest.Label("TextFile", rdd.Site{Text: describeTextFile(files)})
 		s.watch(s.newest)
+		if s.cluster != nil {
+			s.cluster.shipper.DefinedLines(s.newest)
+		}
 		if err := s.machine.Define("lines", "RDD[string]", value.Handle{Ref: &handle{s.newest}}); err != nil {
 			return err
 		}
@@ -219,6 +237,9 @@ func (s *Session) Open(ctx context.Context, name, format string, paths []string)
 func (s *Session) Undefine(names ...string) {
 	for _, name := range names {
 		s.Checker().Undefine(name)
+		if s.cluster != nil {
+			s.cluster.shipper.Undefined(name)
+		}
 		delete(s.holders, name)
 	}
 	s.noteHolders(nil)

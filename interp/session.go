@@ -24,6 +24,8 @@ import (
 // Options configure a Session. The callbacks are all optional, and run on the goroutine of the user's code.
 type Options struct {
 	Memory memory.Config
+	// Cluster, if set, is where jobs run instead of the embedded engine.
+	Cluster *ClusterOptions
 	// SplitSize is the bytes of input for each partition; 0 derives it from the input's size.
 	SplitSize                    int64
 	Zone                         *time.Location // nil means the local zone
@@ -82,6 +84,7 @@ type Session struct {
 	machine  *eval.Machine
 	compiler *kernel.Compiler
 	engine   *engine.Engine
+	cluster  *cluster // nil on the embedded engine
 	context  *rdd.Context
 	opener   *source.Opener
 	// holders has the variables whose type is a dataset.
@@ -98,12 +101,20 @@ type Session struct {
 func (s *Session) Checker() *check.Checker { return s.machine.Checker }
 
 // Progress describes the stage that is running, if any. It may be called from any goroutine.
-func (s *Session) Progress() (engine.Progress, bool) { return s.engine.Progress() }
+func (s *Session) Progress() (engine.Progress, bool) {
+	if s.cluster != nil {
+		return s.cluster.Progress()
+	}
+	return s.engine.Progress()
+}
 
 // Close frees the session's memory and removes its scratch files.
 func (s *Session) Close() error {
 	if s.machine != nil {
 		s.machine.Close()
+	}
+	if s.cluster != nil {
+		s.cluster.Close()
 	}
 	s.opener.Close()
 	return s.engine.Close()

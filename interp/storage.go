@@ -24,6 +24,8 @@ type Memory struct {
 	// Shuffles and Checkpoints add up the blocks of those kinds.
 	Shuffles, Checkpoints  cache.Usage
 	Resident, PeakResident int64
+	// Cluster is set on Spark, where Pools are only the shell's own.
+	Cluster *ClusterMemory
 }
 
 // Persisted describes a persisted dataset and its blocks.
@@ -45,6 +47,10 @@ func (s *Session) Memory() Memory {
 	report := Memory{
 		Manager: manager.Name(), Config: manager.Config(), Pools: manager.Pools(),
 		Shuffles: store.Total(cache.Shuffle), Checkpoints: store.Total(cache.Checkpoint),
+	}
+	if s.cluster != nil {
+		status, _ := s.cluster.Status(context.Background()) // a driver that has ended has no executors
+		report.Cluster = &ClusterMemory{s.options.Cluster.Master, s.cluster.Version, s.cluster.Log, status.Executors}
 	}
 	report.Resident, report.PeakResident = memory.Resident()
 	for _, d := range s.engine.PersistedDatasets() {
@@ -69,7 +75,7 @@ func (s *Session) persisted(d *rdd.Dataset) Persisted {
 	policy := d.Policy()
 	return Persisted{
 		Name: cmp.Or(s.nameOf(d.ID), fmt.Sprintf("%s (entry %d)", d.Operation, d.Site.Entry)), Level: policy.Level, Priority: policy.Priority,
-		Partitions: d.Partitions, DatasetStats: s.engine.Store().Stats(cache.Cached, d.ID),
+		Partitions: d.Partitions, DatasetStats: s.blocksOf(d),
 	}
 }
 
@@ -94,6 +100,9 @@ func (s *Session) Drop(ctx context.Context, expr string, partitions []int) (bloc
 		if partition < 0 || partition >= limit {
 			return 0, 0, fmt.Errorf("%s has no partition %d to drop: they run from 0 to %d", expr, partition, limit-1)
 		}
+	}
+	if s.cluster != nil {
+		return s.cluster.drop(ctx, d, partitions)
 	}
 	if persisted {
 		return s.engine.Drop(d, partitions), 0, nil
@@ -129,6 +138,10 @@ func (s *Session) Refresh(ctx context.Context) (refreshed []string, err error) {
 		}
 		if changed {
 			s.engine.Invalidate(d)
+			if s.cluster != nil {
+				s.cluster.shipper.Refreshed()
+				s.cluster.Invalidate(d)
+			}
 			refreshed = append(refreshed, d.Site.Text)
 		}
 	}

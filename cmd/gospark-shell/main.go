@@ -6,9 +6,13 @@ import (
 	_ "time/tzdata" // --tz must work where the system has no zone database
 
 	"github.com/gospark/gospark/interp/shell"
+	"github.com/gospark/gospark/rdd/spark"
 )
 
 func main() {
+	if len(os.Args) == 3 && os.Args[1] == spark.WorkerArgument {
+		os.Exit(serveWorker(os.Args[2]))
+	}
 	os.Exit(shell.Main(shell.Process{
 		Arguments: os.Args[1:],
 		Stdin:     os.Stdin,

@@ -37,6 +37,7 @@ type Options struct {
 type Machine struct {
 	Checker  *check.Checker
 	Universe *value.Universe
+	Observer Observer // optional
 
 	bind           func(Site) (APIFunc, error)
 	stdout, stderr *stream
@@ -143,6 +144,9 @@ func (m *Machine) Define(name, typ string, v any) error {
 	if err != nil {
 		return err
 	}
+	if m.Observer != nil {
+		m.Observer.Declared(name, typ)
+	}
 	cell := m.cell(global).Elem()
 	if reflect.TypeOf(v).Size() != cell.Type().Size() {
 		return fmt.Errorf("%s: a %T is no %s", name, v, typ)
@@ -188,19 +192,16 @@ func allocate(t reflect.Type) unsafe.Pointer {
 // Run checks an entry and, if all of it is right, runs it. An entry that fails defines nothing.
 // The error is a *check.Error, an *ExitError or ErrInterrupted.
 func (m *Machine) Run(ctx context.Context, source check.Source) (*Result, error) {
-	entry, err := m.Checker.Check(source)
-	if err != nil {
+	entry, err := m.Load(source)
+	if entry == nil {
 		return nil, err
 	}
-	m.extend(entry.Extended)
 	result := &Result{Entry: entry, machine: m}
-	if err = m.prepareEntry(entry); err == nil {
+	if err == nil {
 		err = m.execute(ctx, result)
 	}
 	if err != nil {
-		m.Checker.Discard(entry)
-		m.extend(entry.Extended)
-		m.release(entry.Defined)
+		m.Settle(entry, false, nil)
 		return nil, err
 	}
 	var kept []*ssa.Global
@@ -209,7 +210,7 @@ func (m *Machine) Run(ctx context.Context, source check.Source) (*Result, error)
 			kept, result.Values = append(kept, global), append(result.Values, v)
 		}
 	}
-	m.release(m.Checker.Commit(entry, kept))
+	m.Settle(entry, true, kept)
 	return result, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gospark/gospark/interp"
 	"github.com/gospark/gospark/interp/complete"
 	"github.com/gospark/gospark/interp/render"
 	"github.com/gospark/gospark/memory"
@@ -27,6 +28,7 @@ type settings struct {
 
 	vars      map[string]string
 	memory    memory.Config
+	cluster   *interp.ClusterOptions // nil for the embedded engine
 	splitSize int64
 	zone      *time.Location
 	format    render.Format
@@ -92,8 +94,8 @@ func parseArguments(arguments []string) (*settings, error) {
 	setting("split-size", func(text string) (err error) { s.splitSize, err = positiveSize(text); return err })
 	setting("cores", func(text string) (err error) { cores, err = positiveNumber(text); return err })
 	setting("master", func(url string) error {
-		slots, err := localSlots(url)
-		if slots > 0 {
+		slots, cluster, err := parseMaster(url)
+		if s.cluster = cluster; slots > 0 {
 			cores = slots
 		}
 		return err
@@ -129,7 +131,7 @@ func parseArguments(arguments []string) (*settings, error) {
 
 	s.memory = memory.NewConfig(budget, cores)
 	for _, c := range conf {
-		if err := s.memory.Set(c.name, c.value); err != nil {
+		if err := s.configure(c.name, c.value); err != nil {
 			return nil, fmt.Errorf("--conf: %w", err)
 		}
 	}
@@ -233,15 +235,32 @@ func positiveNumber(text string) (int, error) {
 	return n, nil
 }
 
-// localSlots returns the N of local[N], or 0 for as many as there are cores.
-func localSlots(url string) (int, error) {
+// parseMaster returns the N of local[N], or 0 for as many as there are cores, or else a cluster.
+func parseMaster(url string) (slots int, cluster *interp.ClusterOptions, err error) {
 	if url == "local" || url == "local[*]" {
-		return 0, nil
+		return 0, nil, nil
 	}
-	if slots, ok := strings.CutPrefix(url, "local["); ok && strings.HasSuffix(slots, "]") {
-		return positiveNumber(strings.TrimSuffix(slots, "]"))
+	if number, ok := strings.CutPrefix(url, "local["); ok && strings.HasSuffix(number, "]") {
+		slots, err = positiveNumber(strings.TrimSuffix(number, "]"))
+		return slots, nil, err
 	}
-	return 0, fmt.Errorf("cannot run on %q: this version has only its embedded engine, and no back end for Apache Spark; use local or local[N]", url)
+	if !regexp.MustCompile(`^(yarn|(spark|k8s)://.+|local-cluster\[.+\])$`).MatchString(url) {
+		return 0, nil, fmt.Errorf("%q is no master; write local, local[N], spark://HOST:PORT, yarn, k8s://URL or local-cluster[N,CORES,MIB]", url)
+	}
+	return 0, &interp.ClusterOptions{Master: url}, nil
+}
+
+// configure applies one --conf. On a cluster, Spark's keys are Spark's.
+func (s *settings) configure(key, value string) (err error) {
+	switch {
+	case s.cluster != nil && strings.HasPrefix(key, "spark."):
+		s.cluster.Conf = append(s.cluster.Conf, key+"="+value)
+	case s.cluster != nil && key == "gospark.worker.memory":
+		s.cluster.WorkerMemory, err = positiveSize(value)
+	default:
+		err = s.memory.Set(key, value)
+	}
+	return err
 }
 
 // parseZone takes a name from the time zone database, or an offset such as +05:30.

@@ -62,7 +62,7 @@ func newShell(p Process, s *settings, onBroken func(error)) *shell {
 func (sh *shell) restart() error {
 	s := sh.settings
 	options := interp.Options{
-		Memory: s.memory, SplitSize: s.splitSize, Zone: s.zone,
+		Memory: s.memory, Cluster: s.cluster, SplitSize: s.splitSize, Zone: s.zone,
 		Strict: s.strict, Overwrite: s.overwrite, Interpret: s.interpret,
 		Files: s.files, Vars: s.vars,
 		Stdout: sh.console.stdout(true), Stderr: sh.console.stderr(),

@@ -88,7 +88,7 @@ func TestBadUsage(t *testing.T) {
 		`unknown format "xml"`:          {"--format", "xml"},
 		`unknown time zone "Mars"`:      {"--tz", "Mars"},
 		"is not NAME=VALUE":             {"--var", "a-b=1"},
-		"only its embedded engine":      {"--master", "yarn"},
+		"is no master":                  {"--master", "mesos"},
 		"--update needs --check":        {"--update"},
 	} {
 		runShell(t, "", arguments...).is(statusUsage, "", message)

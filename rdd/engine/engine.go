@@ -22,6 +22,8 @@ import (
 type Engine struct {
 	// Finished, if set, is told of each job as it ends.
 	Finished func(*Report)
+	// Elsewhere, if set, says which blocks another backend holds, so that the engine can plan for it.
+	Elsewhere func(cache.BlockID) bool
 
 	memory   *memory.Manager
 	store    *cache.Store
@@ -151,5 +153,6 @@ func (e *Engine) drop(kind cache.Kind, id, count int, partitions []int) (dropped
 }
 
 func (e *Engine) has(kind cache.Kind, id, partition int) bool {
-	return e.store.Has(cache.BlockID{Kind: kind, Dataset: id, Partition: partition})
+	block := cache.BlockID{Kind: kind, Dataset: id, Partition: partition}
+	return e.store.Has(block) || e.Elsewhere != nil && e.Elsewhere(block)
 }

@@ -60,6 +60,7 @@ type memoryRecord struct {
 	Pools                                    []poolRecord
 	Datasets                                 []datasetRecord
 	Shuffles, Checkpoints                    cache.Usage
+	Cluster                                  *interp.ClusterMemory `json:",omitempty"`
 }
 
 // memoryRow is a line of the report for formats that hold one table. What does not apply to its Kind is nil.
@@ -73,7 +74,7 @@ type memoryRow struct {
 func Memory(ctx context.Context, o render.Output, m interp.Memory) error {
 	r := memoryRecord{
 		Manager: m.Manager, Budget: m.Config.Budget, Resident: m.Resident, PeakResident: m.PeakResident,
-		Datasets: []datasetRecord{}, Shuffles: m.Shuffles, Checkpoints: m.Checkpoints,
+		Datasets: []datasetRecord{}, Shuffles: m.Shuffles, Checkpoints: m.Checkpoints, Cluster: m.Cluster,
 	}
 	if !m.Config.Static {
 		r.Reserved = m.Config.Reserved
@@ -94,6 +95,11 @@ func Memory(ctx context.Context, o render.Output, m interp.Memory) error {
 	for _, p := range r.Pools {
 		rows = append(rows, memoryRow{Kind: "pool", Name: p.Name, Size: &p.Size, Used: &p.Used, Peak: &p.Peak, Borrowed: &p.Borrowed})
 	}
+	if r.Cluster != nil {
+		for _, e := range r.Cluster.Executors {
+			rows = append(rows, memoryRow{Kind: "executor", Name: e.ID, Size: &e.Size, Used: &e.Used, Disk: &e.DiskBytes, Cached: &e.Blocks})
+		}
+	}
 	for _, d := range r.Datasets {
 		rows = append(rows, memoryRow{Kind: "dataset", Name: d.Name, Level: d.Level, Used: &d.MemoryBytes, Disk: &d.DiskBytes,
 			Partitions: &d.Partitions, Cached: &d.Cached, Hits: &d.Hits, Evictions: &d.Evictions})
@@ -104,6 +110,33 @@ func Memory(ctx context.Context, o render.Output, m interp.Memory) error {
 }
 
 func (r memoryRecord) draw(ctx context.Context, o render.Output) error {
+	drawHolders := r.drawPools
+	if r.Cluster != nil {
+		drawHolders = r.drawExecutors
+	}
+	if err := drawHolders(ctx, o); err != nil {
+		return err
+	}
+	return r.drawDatasets(ctx, o)
+}
+
+func (r memoryRecord) drawExecutors(ctx context.Context, o render.Output) error {
+	size, c := memory.FormatSize, r.Cluster
+	if err := headline(o, "Spark "+c.Version+" at "+c.Master, "shell resident "+size(r.Resident), "log "+c.Log); err != nil {
+		return err
+	}
+	if len(c.Executors) == 0 {
+		return headline(o, "no executor has joined")
+	}
+	var rows [][]string
+	for _, e := range c.Executors {
+		rows = append(rows, []string{e.ID, e.Host, size(e.Used), size(e.Size), sizeOrBlank(e.DiskBytes), strconv.Itoa(e.Blocks), render.Gauge(e.Used, e.Size, 20)})
+	}
+	columns := []render.Column{label("Executor"), text("Host"), figure("Used"), figure("Size"), figure("Disk"), figure("Blocks"), label("Use")}
+	return table(ctx, o, columns, rows)
+}
+
+func (r memoryRecord) drawPools(ctx context.Context, o render.Output) error {
 	size := memory.FormatSize
 	facts := []string{r.Manager + " manager", "budget " + size(r.Budget), fmt.Sprintf("resident %s (peak %s)", size(r.Resident), size(r.PeakResident))}
 	if r.Reserved > 0 {
@@ -128,10 +161,11 @@ func (r memoryRecord) draw(ctx context.Context, o render.Output) error {
 	if err := table(ctx, o, []render.Column{label("Pool"), figure("Used"), figure("Size"), figure("Peak"), label("Use")}, pools); err != nil {
 		return err
 	}
-	if err := headline(o, notes...); err != nil {
-		return err
-	}
+	return headline(o, notes...)
+}
 
+func (r memoryRecord) drawDatasets(ctx context.Context, o render.Output) error {
+	size := memory.FormatSize
 	var datasets [][]string
 	for _, d := range r.Datasets {
 		if d.Priority != 0 {
@@ -140,7 +174,7 @@ func (r memoryRecord) draw(ctx context.Context, o render.Output) error {
 		datasets = append(datasets, []string{d.Name, d.Level, fmt.Sprintf("%d/%d", d.Cached, d.Partitions),
 			size(d.MemoryBytes), sizeOrBlank(d.DiskBytes), strconv.Itoa(d.Hits), strconv.Itoa(d.Evictions)})
 	}
-	notes = nil
+	var notes []string
 	if columns := []render.Column{text("Dataset"), text("Level"), figure("Cached"), figure("Memory"), figure("Disk"), figure("Hits"), figure("Evicted")}; len(datasets) == 0 {
 		notes = append(notes, "no dataset is persisted")
 	} else if err := table(ctx, o, columns, datasets); err != nil {

@@ -1,0 +1,220 @@
+package ship
+
+import (
+	"errors"
+	"go/types"
+	"net/netip"
+	"reflect"
+	"sync"
+	"time"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gospark/gospark/interp/check"
+	"github.com/gospark/gospark/interp/eval"
+	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/interp/value/native"
+)
+
+// codec is what one process needs to encode and decode values. It keeps the identity of those
+// that Go compares by address: the library's variables, time zones and sentinel errors.
+type codec struct {
+	machine  *eval.Machine
+	universe *value.Universe
+	catalog  *catalog
+	// numbersSentinels is true for the shell. An error made on a worker travels as its text.
+	numbersSentinels bool
+
+	flat sync.Map // reflect.Type to bool
+
+	mu              sync.Mutex
+	libraryValues   map[unsafe.Pointer]int // to the catalog's number of the variable that holds it
+	zones           map[string]*time.Location
+	sentinels       map[int]error
+	sentinelNumbers map[error]int
+}
+
+// The numbers of library values that no entry need have named.
+const (
+	utcNumber = -1 - iota
+	localNumber
+)
+
+func newCodec(machine *eval.Machine) *codec {
+	return &codec{
+		machine: machine, universe: machine.Universe, catalog: newCatalog(machine.Checker.Program),
+		libraryValues: map[unsafe.Pointer]int{}, zones: map[string]*time.Location{},
+		sentinels: map[int]error{}, sentinelNumbers: map[error]int{},
+	}
+}
+
+// addEntry numbers what an entry brings.
+func (c *codec) addEntry(entry *check.Entry) {
+	for _, global := range c.catalog.addEntry(entry) {
+		if held := c.libraryPointer(global); held.IsValid() {
+			n, _ := c.catalog.numberOfMember(global)
+			c.mu.Lock()
+			c.libraryValues[held.UnsafePointer()] = n
+			c.mu.Unlock()
+		}
+	}
+}
+
+// libraryPointer returns the pointer that a variable of the library's holds, if it holds one.
+func (c *codec) libraryPointer(global *ssa.Global) reflect.Value {
+	if isUsers(global.Pkg.Pkg) {
+		return reflect.Value{}
+	}
+	held := reflect.Indirect(c.machine.LibraryVariable(global))
+	if held.Kind() == reflect.Interface {
+		held = held.Elem()
+	}
+	if held.Kind() != reflect.Pointer || held.IsNil() {
+		return reflect.Value{}
+	}
+	return held
+}
+
+func (c *codec) numberOfLibraryValue(v reflect.Value) (int, bool) {
+	switch v.Interface() {
+	case any(time.UTC):
+		return utcNumber, true
+	case any(time.Local):
+		return localNumber, true
+	}
+	c.mu.Lock()
+	n, ok := c.libraryValues[v.UnsafePointer()]
+	c.mu.Unlock()
+	return n, ok && c.libraryValue(n).Type() == v.Type()
+}
+
+func (c *codec) libraryValue(n int) reflect.Value {
+	switch n {
+	case utcNumber:
+		return reflect.ValueOf(time.UTC)
+	case localNumber:
+		return reflect.ValueOf(time.Local)
+	}
+	return c.libraryPointer(c.catalog.member(n).(*ssa.Global))
+}
+
+// encodeZone writes a zone's own rules, since an executor may have other zone files, or none.
+func (c *codec) encodeZone(zone *time.Location) string {
+	_ = zone.String() // loads the local zone
+	e := c.newEncoder()
+	e.value(reflect.ValueOf(zone).Elem())
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.zones[string(e.out)] == nil && zone != time.Local {
+		c.zones[string(e.out)] = zone
+	}
+	return string(e.out)
+}
+
+func (c *codec) decodeZone(encoded string) *time.Location {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.zones[encoded] == nil {
+		d := decoder{codec: c, in: []byte(encoded)}
+		c.zones[encoded] = d.fresh(reflect.TypeFor[time.Location]()).Addr().Interface().(*time.Location)
+	}
+	return c.zones[encoded]
+}
+
+func sentinelType() reflect.Type { return reflect.TypeOf(errors.ErrUnsupported) }
+
+func (c *codec) numberOfSentinel(err error) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.sentinelNumbers[err] == 0 && c.numbersSentinels {
+		n := len(c.sentinels) + 1
+		c.sentinels[n], c.sentinelNumbers[err] = err, n
+	}
+	return c.sentinelNumbers[err]
+}
+
+func (c *codec) sentinel(n int, text string) error {
+	if n == 0 {
+		return errors.New(text)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.sentinels[n] == nil {
+		err := errors.New(text)
+		c.sentinels[n], c.sentinelNumbers[err] = err, n
+	}
+	return c.sentinels[n]
+}
+
+// addressDetailType is the interned part of a netip.Addr, which holds its family and its zone.
+func addressDetailType() reflect.Type { return reflect.TypeFor[netip.Addr]().Field(1).Type }
+
+func detailOf(address *netip.Addr) reflect.Value {
+	return reflect.NewAt(addressDetailType(), reflect.ValueOf(address).Elem().Field(1).Addr().UnsafePointer()).Elem()
+}
+
+// addressDetail writes the zero address that has this detail.
+func (e *encoder) addressDetail(detail reflect.Value) {
+	var address netip.Addr
+	detailOf(&address).Set(detail)
+	encoded, _ := address.MarshalBinary() // cannot fail
+	e.text(string(encoded))
+}
+
+func (d *decoder) addressDetail(detail reflect.Value) {
+	var address netip.Addr
+	_ = address.UnmarshalBinary([]byte(d.text())) // MarshalBinary wrote it
+	detail.Set(detailOf(&address))
+}
+
+// isFlat reports whether a value is just its bytes.
+func (c *codec) isFlat(t reflect.Type) bool {
+	switch kind := t.Kind(); kind {
+	case reflect.Array:
+		return c.isFlat(t.Elem())
+	case reflect.Struct:
+		if known, ok := c.flat.Load(t); ok {
+			return known.(bool)
+		}
+		flat := true
+		for field := range t.Fields() {
+			flat = flat && c.isFlat(field.Type)
+		}
+		c.flat.Store(t, flat)
+		return flat
+	default:
+		return kind <= reflect.Complex128
+	}
+}
+
+func anchorType() unsafe.Pointer { return native.Word(reflect.TypeFor[int]()) }
+
+// isCompiled reports whether the type is in the binary. source is what the session made it for, if anything.
+func isCompiled(t reflect.Type, source types.Type) bool {
+	if named, ok := source.(*types.Named); ok {
+		return named.TypeArgs() == nil && !isUsers(named.Obj().Pkg()) && t.PkgPath() != check.APIPath
+	}
+	return source == nil && t.Name() != "" || t == reflect.TypeFor[any]() || t == reflect.TypeFor[struct{}]()
+}
+
+func isUsers(pkg *types.Package) bool { return pkg != nil && pkg.Path() == "main" }
+
+// EncodeValues implements spark.Values.
+func (c *codec) EncodeValues(values []reflect.Value) (_ []byte, err error) {
+	defer catch(&err)
+	e := c.newEncoder()
+	for _, v := range values {
+		e.typed(v)
+	}
+	return e.out, nil
+}
+
+// DecodeValues implements spark.Values.
+func (c *codec) DecodeValues(encoded []byte) (values []reflect.Value, err error) {
+	defer catch(&err)
+	for d := (&decoder{codec: c, in: encoded}); len(d.in) > 0; {
+		values = append(values, d.typed())
+	}
+	return values, nil
+}

@@ -1,0 +1,343 @@
+package ship
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"go/types"
+	"io"
+	"reflect"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+	"weak"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gospark/gospark/interp/check"
+	"github.com/gospark/gospark/interp/eval"
+	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/rdd"
+	"github.com/gospark/gospark/rdd/function"
+	"github.com/gospark/gospark/rdd/source"
+	"github.com/gospark/gospark/rdd/spark"
+)
+
+// Shipper records the shell's session. It is its machine's eval.Observer, and a spark.Shipper.
+type Shipper struct {
+	*codec
+	session        Session
+	stdout, stderr io.Writer
+	settings       *spark.Record
+	lastID         atomic.Int64
+
+	origins      attached[rdd.Dataset, origin]
+	broadcasts   attached[function.Broadcast, *recipe]
+	accumulators attached[function.Accumulator, int]
+	byNumber     sync.Map // an accumulator's number to a weak pointer to it
+
+	mu         sync.Mutex
+	lastEvent  *spark.Record
+	generation int
+}
+
+// recipe is the record of a call or of a broadcast's value. It keeps no dataset alive.
+type recipe struct {
+	record  *spark.Record
+	parents []*recipe
+	source  source.Source // that the call defined, if any
+
+	// Guarded by the shipper's lock.
+	layout           *spark.Record
+	layoutGeneration int
+}
+
+type origin struct {
+	recipe *recipe
+	index  int
+}
+
+// attached holds a value for each of some objects, for as long as the object lives.
+type attached[K, V any] struct{ values sync.Map }
+
+func (a *attached[K, V]) get(object *K) (V, bool) {
+	found, ok := a.values.Load(weak.Make(object))
+	v, _ := found.(V)
+	return v, ok
+}
+
+// attach returns the object's value, which is v unless it had one.
+func (a *attached[K, V]) attach(object *K, v V) V {
+	key := weak.Make(object)
+	found, had := a.values.LoadOrStore(key, v)
+	if !had {
+		runtime.AddCleanup(object, func(owner weak.Pointer[sync.Map]) {
+			if values := owner.Value(); values != nil {
+				values.Delete(key)
+			}
+		}, weak.Make(&a.values))
+	}
+	return found.(V)
+}
+
+// NewShipper starts to record a session that has defined nothing yet.
+// What functions print on workers goes to stdout and stderr.
+func NewShipper(session Session, settings Settings, stdout, stderr io.Writer) *Shipper {
+	s := &Shipper{codec: newCodec(session.Machine), session: session, stdout: stdout, stderr: stderr}
+	s.numbersSentinels = true
+	options := session.Context.Options
+	record := settingsRecord{Settings: settings, Strict: options.Strict, Now: options.Now, Local: s.encodeZone(time.Local), UTC: options.Zone == time.UTC}
+	if options.Zone != time.Local && !record.UTC {
+		record.Zone = s.encodeZone(options.Zone)
+	}
+	s.settings = s.newRecord(pack(record))
+	session.Machine.Observer = s
+	return s
+}
+
+func (s *Shipper) newRecord(bytes []byte, needs ...*spark.Record) *spark.Record {
+	return &spark.Record{ID: int(s.lastID.Add(1)), Bytes: bytes, Needs: needs}
+}
+
+func (s *Shipper) log(event eventRecord) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var needs []*spark.Record
+	if s.lastEvent != nil {
+		event.Previous, needs = s.lastEvent.ID, append(needs, s.lastEvent)
+	}
+	s.lastEvent = s.newRecord(pack(event), needs...)
+}
+
+// Declared implements eval.Observer.
+func (s *Shipper) Declared(name, typ string) {
+	s.log(eventRecord{Kind: declared, Name: name, Type: typ})
+}
+
+// Undefined notes that the session has forgotten a name.
+func (s *Shipper) Undefined(name string) { s.log(eventRecord{Kind: undefined, Name: name}) }
+
+// Checked implements eval.Observer.
+func (s *Shipper) Checked(entry *check.Entry) {
+	s.addEntry(entry)
+	s.log(eventRecord{Kind: checked, Source: entry.Source})
+}
+
+// Settled implements eval.Observer.
+func (s *Shipper) Settled(entry *check.Entry, ok bool, kept []*ssa.Global) {
+	event := eventRecord{Kind: failed}
+	if ok {
+		event.Kind = succeeded
+	}
+	for _, result := range kept {
+		event.Kept = append(event.Kept, slices.Index(entry.Results, result))
+	}
+	s.log(event)
+}
+
+// Refreshed notes that the files of some source have been fixed anew.
+func (s *Shipper) Refreshed() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.generation++
+}
+
+// DefinedLines records a text source that the session defined by itself.
+func (s *Shipper) DefinedLines(d *rdd.Dataset) {
+	record := s.newRecord(pack(recipeRecord{Call: check.Call{Text: d.Site.Text}, Bytes: d.Bytes}))
+	s.origins.attach(d, origin{recipe: &recipe{record: record, source: d.Source}})
+}
+
+type actionKey struct{}
+
+// Recording returns a function that makes the calls of a site as call does, and records those
+// that define datasets or run jobs. It refuses what could not be sent to a worker.
+func (s *Shipper) Recording(site eval.Site, call eval.APIFunc) eval.APIFunc {
+	definesDataset := slices.ContainsFunc(site.Results, func(t types.Type) bool {
+		named, ok := t.(*types.Named)
+		return ok && check.IsHandle(named) && (named.Obj().Name() == "RDD" || named.Obj().Name() == "PairRDD")
+	})
+	if site.Receiver != "RDD" && site.Receiver != "PairRDD" && (site.Receiver != "Context" || !definesDataset) {
+		return call
+	}
+	return func(in eval.Invocation) ([]reflect.Value, error) {
+		record := recipeRecord{Receiver: site.Receiver, Name: site.Name, Call: site.Call}
+		r := &recipe{}
+		var err error
+		if record.Encoded, err = s.encode(r, func(e *encoder) { e.call(site, in.Args) }); err != nil {
+			return nil, fmt.Errorf("%s: %w", site.Name, err)
+		}
+		if !definesDataset {
+			s.seal(r, pack(record))
+			in.Context = context.WithValue(in.Context, actionKey{}, r)
+		}
+		results, err := call(in)
+		datasets := s.session.datasetsIn(results)
+		if definesDataset && err == nil {
+			if site.Receiver == "Context" {
+				r.source, record.Bytes = datasets[0].Source, datasets[0].Bytes
+			}
+			s.seal(r, pack(record))
+		}
+		for i, d := range datasets {
+			s.origins.attach(d, origin{r, i})
+		}
+		return results, err
+	}
+}
+
+// call writes the types and the arguments of a call.
+func (e *encoder) call(site eval.Site, args []reflect.Value) {
+	for _, list := range [][]types.Type{site.Params, site.Results} {
+		e.number(len(list))
+		for _, t := range list {
+			e.sourceType(t)
+			e.code = append(e.code, e.catalog.hooks(t)...)
+		}
+	}
+	for _, arg := range args {
+		e.value(value.Addressable(arg))
+	}
+}
+
+// encode returns what write writes, and then the variables that it can read. It gives r its parents.
+func (s *Shipper) encode(r *recipe, write func(*encoder)) (_ []byte, err error) {
+	defer catch(&err)
+	e := s.newEncoder()
+	e.handle = func(e *encoder, handle value.Handle) {
+		if parent := s.encodeHandle(e, handle); parent != nil {
+			r.parents = append(r.parents, parent)
+		}
+	}
+	write(e)
+	e.globals(s.machine.Variable)
+	return e.out, nil
+}
+
+func (s *Shipper) seal(r *recipe, bytes []byte) {
+	r.record = s.newRecord(bytes)
+	for _, parent := range r.parents {
+		r.record.Needs = append(r.record.Needs, parent.record)
+	}
+}
+
+// encodeHandle returns the recipe that the handle refers to, if any.
+func (s *Shipper) encodeHandle(e *encoder, handle value.Handle) *recipe {
+	switch ref := handle.Ref.(type) {
+	case nil:
+		e.number(unsetHandle)
+		return nil
+	case *function.Accumulator:
+		n := s.accumulators.attach(ref, int(s.lastID.Add(1)))
+		s.byNumber.Store(n, weak.Make(ref))
+		e.number(accumulatorHandle)
+		e.number(n)
+		return nil
+	case *function.Broadcast:
+		r := s.broadcast(ref)
+		e.number(broadcastHandle)
+		e.number(r.record.ID)
+		return r
+	}
+	d := s.session.DatasetOf(handle.Ref)
+	if d == nil {
+		e.number(contextHandle)
+		return nil
+	}
+	from, _ := s.origins.get(d)
+	e.number(datasetHandle)
+	e.number(from.recipe.record.ID)
+	e.number(from.index)
+	// An action's plan may depend on whether its dataset is kept.
+	kept := 0
+	if d.Policy().Level != 0 || d.WantsCheckpoint() {
+		kept = 1
+	}
+	e.number(kept)
+	return from.recipe
+}
+
+func (s *Shipper) broadcast(b *function.Broadcast) *recipe {
+	if known, ok := s.broadcasts.get(b); ok {
+		return known
+	}
+	r := &recipe{}
+	encoded, err := s.encode(r, func(e *encoder) { e.typed(b.Value) })
+	if err != nil {
+		panic(err)
+	}
+	s.seal(r, encoded)
+	return s.broadcasts.attach(b, r)
+}
+
+// Ship implements spark.Shipper.
+func (s *Shipper) Ship(ctx context.Context, d *rdd.Dataset) (_ *spark.Record, action bool, err error) {
+	from, held := s.origins.get(d)
+	if !held {
+		from.index = actionIndex
+		if from.recipe, _ = ctx.Value(actionKey{}).(*recipe); from.recipe == nil {
+			return nil, false, errors.New("internal error: a job on the cluster comes from no recorded call")
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	root := rootRecord{
+		Settings: s.settings.ID, LastEvent: s.lastEvent.ID, Recipe: from.recipe.record.ID, Index: from.index,
+		Layouts: map[int]int{}, Generation: s.generation,
+	}
+	needs := []*spark.Record{s.settings, s.lastEvent, from.recipe.record}
+	seen := map[*recipe]bool{}
+	for pending := []*recipe{from.recipe}; len(pending) > 0; {
+		r := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; seen[r] {
+			continue
+		}
+		seen[r], pending = true, append(pending, r.parents...)
+		if r.source != nil {
+			if err := s.describeFiles(ctx, r); err != nil {
+				return nil, false, err
+			}
+			root.Layouts[r.record.ID], needs = r.layout.ID, append(needs, r.layout)
+		}
+	}
+	return s.newRecord(pack(root), needs...), !held, nil
+}
+
+func (s *Shipper) describeFiles(ctx context.Context, r *recipe) error {
+	if r.layout != nil && r.layoutGeneration == s.generation {
+		return nil
+	}
+	files, ok := r.source.(interface{ Layout() (source.Layout, error) })
+	if !ok {
+		return errors.New("this kind of source cannot be read by a cluster")
+	}
+	if err := r.source.Prepare(ctx); err != nil {
+		return err
+	}
+	layout, err := files.Layout()
+	if err == nil {
+		r.layout, r.layoutGeneration = s.newRecord(pack(layout)), s.generation
+	}
+	return err
+}
+
+// ApplyEffects implements spark.Shipper.
+func (s *Shipper) ApplyEffects(encoded []byte) error {
+	done, err := unpack[effects](encoded)
+	if err != nil {
+		return err
+	}
+	for n, contributions := range done.Added {
+		pointer, _ := s.byNumber.Load(n)
+		if accumulator := pointer.(weak.Pointer[function.Accumulator]).Value(); accumulator != nil {
+			for _, c := range contributions {
+				accumulator.Set(c.Share, function.Addition{To: accumulator, Int: c.Int, Float: c.Float}, c.Complete)
+			}
+		}
+	}
+	_, outErr := s.stdout.Write(done.Stdout)
+	_, errErr := s.stderr.Write(done.Stderr)
+	return errors.Join(outErr, errErr)
+}
