@@ -12,14 +12,17 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gospark/gospark/cmd/gospark-bench/budget"
 	"github.com/gospark/gospark/cmd/gospark-bench/logs"
 	"github.com/gospark/gospark/cmd/gospark-bench/race"
+	"github.com/gospark/gospark/memory"
 )
 
 const usage = `Usage:
   gospark-bench generate [flags] [FILE...]    write the seeded logs (default: all of them)
   gospark-bench race [flags] [QUESTION...]    time gospark-shell and its peers (default: on every question)
   gospark-bench list [flags]                  name the questions
+  gospark-bench budget [flags] [JOB...]       run jobs ten times larger than --memory
 
 A QUESTION may be a pattern such as 'cached-*'. Run a subcommand with -h for its flags.
 `
@@ -43,6 +46,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 			return generate(flags, args[1:], stdout)
 		case "race":
 			return runRace(ctx, flags, args[1:], stdout, stderr)
+		case "budget":
+			return runBudget(ctx, flags, args[1:], stdout)
 		case "list":
 			return list(flags, args[1:], stdout)
 		}
@@ -124,4 +129,23 @@ func runRace(ctx context.Context, flags *flag.FlagSet, args []string, stdout, st
 	}
 	config.Peers = strings.FieldsFunc(*peers, func(r rune) bool { return r == ',' })
 	return race.Run(ctx, config, questions, stdout)
+}
+
+func runBudget(ctx context.Context, flags *flag.FlagSet, args []string, stdout io.Writer) error {
+	var config budget.Config
+	data := dataFlags(flags)
+	flags.StringVar(&config.Shell, "shell", "gospark-shell", "the gospark-shell `binary`")
+	tight := flags.String("tight", "512m", "the `budget` under test")
+	ample := flags.String("ample", "16g", "the `budget` to compare with, which the machine must have")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	var errs [3]error
+	config.Data, errs[0] = data()
+	config.Tight, errs[1] = memory.ParseSize(*tight)
+	config.Ample, errs[2] = memory.ParseSize(*ample)
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	return budget.Run(ctx, config, flags.Args(), stdout)
 }
