@@ -10,90 +10,6 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// This file mends the few places where go/ssa and the Go compiler differ, once, for every back end.
-
-// Method returns the code of a selected method, or nil if it has none. It may be called from any goroutine.
-func (c *Checker) Method(selection *types.Selection) *ssa.Function {
-	fn := c.Program.MethodValue(selection)
-	if fn != nil {
-		c.mend(fn)
-	}
-	return fn
-}
-
-// mend works on functions and all that they name, each the first time that it is met.
-func (c *Checker) mend(functions ...*ssa.Function) {
-	c.mendMu.Lock()
-	defer c.mendMu.Unlock()
-	for work := slices.Clone(functions); len(work) > 0; work = work[1:] {
-		fn := work[0]
-		if fn.Blocks == nil || c.mended[fn] {
-			continue
-		}
-		c.mended[fn] = true
-		for _, block := range fn.Blocks {
-			block.Instrs = slices.DeleteFunc(block.Instrs, dropBlankStore)
-			c.readAfterCalls(block)
-			for _, instr := range block.Instrs {
-				for _, operand := range instr.Operands(nil) {
-					if callee, ok := (*operand).(*ssa.Function); ok {
-						work = append(work, callee)
-					}
-				}
-			}
-		}
-	}
-}
-
-// dropBlankStore unlinks a store to a field named _, which stays zero whatever a literal gives it.
-func dropBlankStore(instr ssa.Instruction) bool {
-	store, ok := instr.(*ssa.Store)
-	if !ok {
-		return false
-	}
-	for field, ok := store.Addr.(*ssa.FieldAddr); ok; field, ok = field.X.(*ssa.FieldAddr) {
-		pointer, _ := field.X.Type().Underlying().(*types.Pointer)
-		if pointer == nil {
-			break
-		}
-		if fields, ok := pointer.Elem().Underlying().(*types.Struct); ok && fields.Field(field.Field).Name() == "_" {
-			for _, operand := range []ssa.Value{store.Addr, store.Val} {
-				if users := operand.Referrers(); users != nil {
-					*users = slices.DeleteFunc(*users, func(user ssa.Instruction) bool { return user == store })
-				}
-			}
-			return true
-		}
-	}
-	return false
-}
-
-// rangeOverPointers turns `for i := range *p` into `range p`: an array whose length is all that is needed is not evaluated.
-func (u *unit) rangeOverPointers() {
-	ast.Inspect(u.file, func(n ast.Node) bool {
-		loop, ok := n.(*ast.RangeStmt)
-		if !ok || loop.Value != nil {
-			return true
-		}
-		if star, ok := ast.Unparen(loop.X).(*ast.StarExpr); ok && !hasCall(star) {
-			if _, isArray := u.info.TypeOf(star).Underlying().(*types.Array); isArray {
-				loop.X = star.X
-			}
-		}
-		return true
-	})
-}
-
-func hasCall(root ast.Node) (found bool) {
-	ast.Inspect(root, func(n ast.Node) bool {
-		_, isCall := n.(*ast.CallExpr)
-		unary, _ := n.(*ast.UnaryExpr)
-		found = found || isCall || unary != nil && unary.Op == token.ARROW
-		return !found
-	})
-	return found
-}
-
 // evaluation is a simple statement or a condition: what Go evaluates as one.
 type evaluation struct {
 	from, to token.Pos
@@ -164,7 +80,7 @@ func (c *Checker) readAfterCalls(block *ssa.BasicBlock) {
 	until := -1
 	for i, instr := range block.Instrs {
 		switch {
-		case isCallOrReceive(instr) || isAllocation(instr):
+		case isCallOrReceive(instr) || isInOrder(instr):
 			d.emit(instr)
 		case isRead(instr) && lastCall[c.evaluationAt(instr.Pos())] > i:
 			until = lastCall[c.evaluationAt(instr.Pos())]
@@ -190,8 +106,8 @@ func isCallOrReceive(instr ssa.Instruction) bool {
 	return isCall || unary != nil && unary.Op == token.ARROW
 }
 
-// isAllocation covers what the compiler evaluates in order, as it does calls, and what has no effect.
-func isAllocation(instr ssa.Instruction) bool {
+// isInOrder covers what the compiler evaluates in order, as it does calls, and what has no effect.
+func isInOrder(instr ssa.Instruction) bool {
 	switch instr := instr.(type) {
 	case *ssa.Alloc, *ssa.MakeSlice, *ssa.MakeMap, *ssa.MakeChan, *ssa.MakeClosure, *ssa.TypeAssert, *ssa.Extract:
 		return true
@@ -200,8 +116,40 @@ func isAllocation(instr ssa.Instruction) bool {
 	case *ssa.Convert:
 		_, toSlice := instr.Type().Underlying().(*types.Slice)
 		return toSlice
+	case *ssa.MakeInterface:
+		return isBoxedByAddress(instr.X.Type()) && !isInMemory(instr.X)
 	}
 	return false
+}
+
+// isBoxedByAddress reports whether the compiler needs the address of a t to put it in an interface, and so copies it at once.
+func isBoxedByAddress(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		return t.Info()&(types.IsBoolean|types.IsComplex) != 0 || t.Kind() == types.Int8 || t.Kind() == types.Uint8
+	case *types.Struct:
+		return t.NumFields() != 1 || isBoxedByAddress(t.Field(0).Type())
+	case *types.Array:
+		return t.Len() != 1 || isBoxedByAddress(t.Elem())
+	case *types.Slice:
+		return false
+	}
+	return true
+}
+
+// isInMemory reports whether v is loaded from anything but a local variable or a literal. The variables of entries count as local.
+func isInMemory(v ssa.Value) bool {
+	load, ok := v.(*ssa.UnOp)
+	if !ok || load.Op != token.MUL {
+		return false
+	}
+	switch from := load.X.(type) {
+	case *ssa.Alloc, *ssa.FreeVar:
+		return false
+	case *ssa.Global:
+		return from.Pkg.Func("init").Blocks != nil
+	}
+	return true
 }
 
 func isRead(instr ssa.Instruction) bool {

@@ -71,12 +71,17 @@ func TestScripts(t *testing.T) {
 		t.Fatal("no scripts")
 	}
 	for _, file := range files {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		runCases(t, string(text), true)
+		runCases(t, fileText(t, file), true)
 	}
+}
+
+func fileText(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }
 
 // TestSharedCases runs programs on which plain yaegi fails. Their expected output was

@@ -69,9 +69,8 @@ func (m *Machine) emit(fn *ssa.Function, results []reflect.Type) reflect.Value {
 	if len(in)+len(results) > 127 {
 		panic(&value.LimitError{Reason: "a function in the shell cannot have more than 125 parameters, results and captured variables"})
 	}
-	if results == nil { // yaegi overflows its stack on a jump to a bare return
-		results = []reflect.Type{reflect.TypeFor[bool]()}
-	}
+	// yaegi leaves a function quietly at an operation that it lacks, so a last result says that a return was reached.
+	results = append(slices.Clip(results), reflect.TypeFor[bool]())
 	var resultNames []string
 	for _, t := range results {
 		resultNames = append(resultNames, e.typeName(e.shape(t)))
@@ -153,10 +152,7 @@ func (e *emitter) block(block *ssa.BasicBlock) {
 			e.printf("}")
 			e.jump(block, 1)
 		case *ssa.Return:
-			results := e.operands(instr.Results)
-			if len(results) == 0 {
-				results = []string{e.export(reflect.ValueOf(true))}
-			}
+			results := append(e.operands(instr.Results), e.export(reflect.ValueOf(true)))
 			e.printf("return %s", strings.Join(results, ", "))
 		default:
 			e.instruction(instr)

@@ -185,7 +185,8 @@ func TestFrozenFunctionKeepsItsValues(t *testing.T) {
 		add := adder(&step)
 		var fact func(int) int
 		fact = func(n int) int { if n < 2 { return 1 }; return n * fact(n-1) }
-		func(n int) string { return fmt.Sprint(shown, lookup("a"), add(n), fact(3)) }`)
+		three := sync.OnceValue(func() int { return 3 })
+		func(n int) string { return fmt.Sprint(shown, lookup("a"), add(n), fact(three())) }`)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -216,7 +216,7 @@ func (c *code) call(bindings, args []reflect.Value) (results []reflect.Value) {
 	in = append(append(append(in, reflect.ValueOf(f), reflect.ValueOf(&f.at)), bindings...), args...)
 	t.top = f
 	t.depth++
-	p := t.protect(func() { results = c.body.Call(in)[:len(c.results)] }, f)
+	p := t.protect(func() { results = c.runBody(in) }, f)
 	if c.fn.Recover != nil {
 		p = f.runDeferred(p)
 		results = f.loadResults(c.results)
@@ -227,6 +227,14 @@ func (c *code) call(bindings, args []reflect.Value) (results []reflect.Value) {
 		t.rethrow(p)
 	}
 	return results
+}
+
+func (c *code) runBody(in []reflect.Value) []reflect.Value {
+	results := c.body.Call(in)
+	if !results[len(c.results)].Bool() {
+		panic(&value.LimitError{Reason: "internal error: yaegi left " + c.fn.Name() + " before its end"})
+	}
+	return results[:len(c.results)]
 }
 
 func (t *thread) overflow() {

@@ -1,10 +1,10 @@
 package stdlib
 
 import (
-	"iter"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // symbol holds a function, a pointer to a variable, or a nil pointer to a type.
@@ -15,8 +15,8 @@ type symbol struct {
 
 // Symbol returns a package's function, or a pointer to its variable.
 func Symbol(path, name string) (reflect.Value, bool) {
-	if path == "iter" && name == "pull" { // declared in generic/iter.go.txt
-		return reflect.ValueOf(iter.Pull[any]), true
+	if path == "sync" && name == "once" { // declared in generic/sync.go.txt
+		return reflect.ValueOf(sync.OnceValue[any]), true
 	}
 	symbols := symbolsOf(path)
 	i, ok := slices.BinarySearchFunc(symbols, name, func(s symbol, name string) int { return strings.Compare(s.name, name) })
