@@ -51,7 +51,8 @@ func (d *Dataset) fold(f folding, placed bool, p Partitioner, partitions int) *D
 		f.rows = d.records
 	}
 	var mapKeys, reduceKeys atomic.Int64
-	source, rows, last, functions := feed{Dependency: narrow(d)}, f.rows, f.add, f.addFunctions
+	source, last, functions := feed{Dependency: narrow(d)}, f.add, f.addFunctions
+	rows := func(t *Task, _ int) shuffle.Input { return f.rows(t) }
 	if !placed {
 		combine := func(t *Task) shuffle.Input {
 			return func(emit column.Emit) error {
@@ -62,15 +63,15 @@ func (d *Dataset) fold(f folding, placed bool, p Partitioner, partitions int) *D
 				return g.Combine(t.workspace(), f.rows(t), emit)
 			}
 		}
-		source = d.exchangeByKey(f.operation, slices.Concat(key, f.state).Type(), len(key), p.(router), combine, f.addFunctions...)
+		source = d.exchangeByKey(f.operation, slices.Concat(key, f.state).Type(), len(key), inBuckets(p, d).(router), combine, f.addFunctions...)
 		rows, last, functions = source.whole, f.merge, f.mergeFunctions
 	}
-	folded := wideStep(f.operation, f.result, partitions, func(t *Task, _ column.Mask, emit column.Emit) error {
+	folded := wideStep(f.operation, f.result, partitions, func(t *Task, bucket int, _ column.Mask, emit column.Emit) error {
 		if f.finish != nil {
 			emit = f.finish(emit)
 		}
 		g := shuffle.Aggregation{Key: key, Accumulators: last(t), Keys: &reduceKeys}
-		return t.blame(g.Run(t.workspace(), rows(t), emit))
+		return t.blame(g.Run(t.workspace(), rows(t, bucket), emit))
 	}, source)
 	folded.Functions = functions
 	return folded

@@ -1,6 +1,7 @@
 package rdd
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gospark/gospark/rdd/column"
@@ -13,6 +14,34 @@ import (
 type feed struct {
 	Dependency
 	record *column.Type
+}
+
+// A large partition is shuffled as several buckets, which its task works through one by one, so that
+// each table or sort fits in little memory. Their number follows from the input's size alone.
+const (
+	largePartitionBytes = 48 << 20
+	bucketBytes         = 10 << 20
+	// maxShuffleBuckets bounds the buckets of a whole shuffle, since every map task writes to each.
+	maxShuffleBuckets = 1024
+)
+
+// bucketsFor returns the number of buckets in all, for a shuffle of the parents into some partitions.
+func bucketsFor(partitions int, parents ...*Dataset) int {
+	each := slices.MaxFunc(parents, func(a, b *Dataset) int { return cmp.Compare(a.Bytes, b.Bytes) }).Bytes / int64(partitions)
+	if each < largePartitionBytes {
+		return partitions
+	}
+	return partitions * int(max(1, min(each/bucketBytes, int64(maxShuffleBuckets/partitions))))
+}
+
+// inBuckets returns what to shuffle the parents by, so that they end up where p puts them. Hash
+// partitions nest: bucket i of n*k belongs to partition i/k of n.
+func inBuckets(p Partitioner, parents ...*Dataset) Partitioner {
+	hash, ok := p.(hashPartitioner)
+	if !ok || slices.ContainsFunc(parents, func(d *Dataset) bool { return d.placedBy(p) }) {
+		return p
+	}
+	return hashPartitioner(bucketsFor(int(hash), parents...))
 }
 
 // producer makes, from one partition of a parent, the rows that a shuffle carries.
@@ -50,49 +79,60 @@ func (d *Dataset) exchangeByKey(operation string, record *column.Type, keyLeaves
 	return d.exchange(operation, record, p.count(), produce, route, slices.Concat(functions, p.functions())...)
 }
 
-// placed feeds d's pairs in the partitions that p gives them.
-func (d *Dataset) placed(operation string, p Partitioner) feed {
+// placed feeds d's pairs in the partitions that p gives them, shuffling them by buckets if need be.
+func (d *Dataset) placed(operation string, p, buckets Partitioner) feed {
 	if d.placedBy(p) {
 		return feed{narrow(d), d.Type}
 	}
-	return d.exchangeByKey(operation, d.Type, len(d.keyType().Leaves), p.(router), d.records)
+	return d.exchangeByKey(operation, d.Type, len(d.keyType().Leaves), buckets.(router), d.records)
 }
 
-// read passes the rows of one partition to emit.
-func (f feed) read(t *Task, partition int, need column.Mask, emit column.Emit) error {
+// read passes the rows of one bucket to emit. The buckets of a narrow feed are its parent's partitions.
+func (f feed) read(t *Task, bucket int, need column.Mask, emit column.Emit) error {
 	if f.Shuffle == nil {
-		return t.Read(f.Parent, partition, need, emit)
+		return t.Read(f.Parent, bucket, need, emit)
 	}
 	decoder := column.NewDecoder(f.record, need)
-	return t.Fetch(f.Shuffle, partition, func(_ int, chunk column.Chunk) error { return decoder.Scan(chunk, emit) })
+	return t.Fetch(f.Shuffle, bucket, func(_ int, chunk column.Chunk) error { return decoder.Scan(chunk, emit) })
 }
 
-// input gives one partition as batches that have the needed leaves and no others.
-func (f feed) input(t *Task, partition int, need column.Mask) shuffle.Input {
+// input gives one bucket as batches that have the needed leaves and no others.
+func (f feed) input(t *Task, bucket int, need column.Mask) shuffle.Input {
 	return func(emit column.Emit) error {
 		var out column.Batch
-		return f.read(t, partition, need, func(b *column.Batch) error {
+		return f.read(t, bucket, need, func(b *column.Batch) error {
 			out = column.Batch{Rows: b.Rows, Vectors: appendNeeded(out.Vectors[:0], b.Vectors, need), Origin: b.Origin}
 			return emit(&out)
 		})
 	}
 }
 
-// whole gives every leaf of the task's own partition.
-func (f feed) whole(t *Task) shuffle.Input {
-	return func(emit column.Emit) error { return f.read(t, t.Partition, column.All(f.record), emit) }
+// whole gives every leaf of one bucket.
+func (f feed) whole(t *Task, bucket int) shuffle.Input {
+	return func(emit column.Emit) error { return f.read(t, bucket, column.All(f.record), emit) }
 }
 
 // dataset returns the step whose records are the feed's rows.
 func (f feed) dataset(operation string, partitions int) *Dataset {
-	return wideStep(operation, f.record, partitions, func(t *Task, need column.Mask, emit column.Emit) error {
-		return f.read(t, t.Partition, need, emit)
-	}, f)
+	return wideStep(operation, f.record, partitions, f.read, f)
 }
 
+// bucketCompute is Compute for one bucket of a step's feeds.
+type bucketCompute func(t *Task, bucket int, need column.Mask, emit column.Emit) error
+
 // wideStep returns a step that is computed from feeds, and is no larger than its parents together.
-func wideStep(operation string, t *column.Type, partitions int, compute Compute, feeds ...feed) *Dataset {
-	d := &Dataset{Operation: operation, Type: t, Partitions: partitions, compute: compute}
+// It has as many buckets as its first feed.
+func wideStep(operation string, record *column.Type, partitions int, compute bucketCompute, feeds ...feed) *Dataset {
+	d, each := &Dataset{Operation: operation, Type: record, Partitions: partitions}, 1
+	if s := feeds[0].Shuffle; s != nil {
+		each = max(1, s.Partitions/partitions)
+	}
+	d.compute = func(t *Task, need column.Mask, emit column.Emit) (err error) {
+		for bucket := t.Partition * each; bucket < (t.Partition+1)*each && err == nil; bucket++ {
+			err = compute(t, bucket, need, emit)
+		}
+		return err
+	}
 	for _, f := range feeds {
 		d.Dependencies = append(d.Dependencies, f.Dependency)
 		d.Bytes += f.Parent.Bytes

@@ -41,10 +41,10 @@ func groupPairs(operation string, value *column.Type, asked int, parents ...*Dat
 	var feeds []feed
 	var values []*column.Type
 	for _, d := range parents {
-		feeds, values = append(feeds, d.placed(operation, p)), append(values, d.valueType())
+		feeds, values = append(feeds, d.placed(operation, p, inBuckets(p, parents...))), append(values, d.valueType())
 	}
 	key := parents[0].keyType()
-	grouped := wideStep(operation, column.PairOf(key, value), partitions, func(t *Task, need column.Mask, emit column.Emit) error {
+	grouped := wideStep(operation, column.PairOf(key, value), partitions, func(t *Task, bucket int, need column.Mask, emit column.Emit) error {
 		// A group that nobody reads is a group of empty structs, which takes little room.
 		var inputs []shuffle.Input
 		held := slices.Clone(values)
@@ -53,7 +53,7 @@ func groupPairs(operation string, value *column.Type, asked int, parents ...*Dat
 			if !need[len(key.Leaves)+i] {
 				held[i], leaves = column.TypeFor[struct{}](), column.None(values[i])
 			}
-			inputs = append(inputs, f.input(t, t.Partition, parents[i].withKey(leaves)))
+			inputs = append(inputs, f.input(t, bucket, parents[i].withKey(leaves)))
 		}
 		return t.blame(shuffle.Group(t.workspace(), shuffle.SchemaOf(key), held, inputs, emit))
 	}, feeds...)
@@ -77,12 +77,10 @@ func (d *Dataset) TopByKey(n int, by function.Func) (*Dataset, error) {
 	}
 	split := len(d.keyType().Leaves)
 	top := shuffle.Top{Row: shuffle.SchemaOf(d.keyType(), order, d.valueType()), KeyLeaves: split, OrderLeaves: len(order.Leaves), N: n}
-	best := func(rows producer) producer {
-		return func(t *Task) shuffle.Input {
-			return func(emit column.Emit) error { return top.Run(t.workspace(), rows(t), emit) }
-		}
+	best := func(t *Task, rows shuffle.Input) shuffle.Input {
+		return func(emit column.Emit) error { return top.Run(t.workspace(), rows, emit) }
 	}
-	rows := best(func(t *Task) shuffle.Input {
+	ranked := func(t *Task) shuffle.Input {
 		rank := t.start(by, function.Map, column.All(order))
 		var out column.Batch
 		return func(emit column.Emit) error {
@@ -95,15 +93,17 @@ func (d *Dataset) TopByKey(n int, by function.Func) (*Dataset, error) {
 				return emit(beside(&out, beside(&out, &keys, ranks), &values))
 			})
 		}
-	})
-	source, functions := feed{Dependency: narrow(d)}, []function.Func{by}
-	if !d.placedBy(p) {
-		source = d.exchangeByKey("TopByKey", top.Row.Type(), split, p.(router), rows, by)
-		rows, functions = best(source.whole), nil
 	}
-	kept := wideStep("TopByKey", d.Type, partitions, func(t *Task, _ column.Mask, emit column.Emit) error {
+	source, functions := feed{Dependency: narrow(d)}, []function.Func{by}
+	rows := func(t *Task, _ int) shuffle.Input { return ranked(t) }
+	if !d.placedBy(p) {
+		candidates := func(t *Task) shuffle.Input { return best(t, ranked(t)) }
+		source = d.exchangeByKey("TopByKey", top.Row.Type(), split, inBuckets(p, d).(router), candidates, by)
+		rows, functions = source.whole, nil
+	}
+	kept := wideStep("TopByKey", d.Type, partitions, func(t *Task, bucket int, _ column.Mask, emit column.Emit) error {
 		var out column.Batch
-		return rows(t)(func(b *column.Batch) error {
+		return best(t, rows(t, bucket))(func(b *column.Batch) error {
 			keys, _ := halves(b, split)
 			_, values := halves(b, split+top.OrderLeaves)
 			return emit(beside(&out, &keys, &values))

@@ -90,15 +90,16 @@ func join(operation string, left, right joinSide) (*Dataset, error) {
 		streamed.feed = feed{narrow(streamed.d), streamed.d.Type}
 		held.feed = held.d.exchange(operation, held.d.Type, 1, held.d.records, nil)
 	} else {
-		left.feed = left.d.placed(operation, p)
+		buckets := inBuckets(p, left.d, right.d)
+		left.feed = left.d.placed(operation, p, buckets)
 		if right.feed = left.feed; right.d != left.d {
-			right.feed = right.d.placed(operation, p)
+			right.feed = right.d.placed(operation, p, buckets)
 		}
 	}
 	key := left.d.keyType()
 	split, middle := len(key.Leaves), len(key.Leaves)+len(left.output().Leaves)
 	result := column.PairOf(key, column.JoinedOf(left.output(), right.output()))
-	joined := wideStep(operation, result, partitions, func(t *Task, need column.Mask, emit column.Emit) error {
+	joined := wideStep(operation, result, partitions, func(t *Task, bucket int, need column.Mask, emit column.Emit) error {
 		streamedNeed, heldNeed := need[split:middle], need[middle:]
 		emit = spread(left.d.withKey(need[split:]), emit)
 		if swapped {
@@ -108,9 +109,9 @@ func join(operation string, left, right joinSide) (*Dataset, error) {
 		j := shuffle.Join{Key: shuffle.SchemaOf(key)}
 		j.Left, streamedNeed = streamed.plan(streamedNeed)
 		j.Right, heldNeed = held.plan(heldNeed)
-		stream := streamed.feed.input(t, t.Partition, streamedNeed)
+		stream := streamed.feed.input(t, bucket, streamedNeed)
 		if !once {
-			return j.Run(t.workspace(), stream, held.feed.input(t, t.Partition, heldNeed), emit)
+			return j.Run(t.workspace(), stream, held.feed.input(t, bucket, heldNeed), emit)
 		}
 		return joinBuilt(t, j, stream, held, heldNeed, emit)
 	}, left.feed, right.feed)
@@ -158,16 +159,16 @@ func (d *Dataset) SubtractByKey(other *Dataset) (*Dataset, error) {
 	if _, routes := p.(router); !routes && !other.placedBy(p) {
 		p = hashPartitioner(partitions)
 	}
-	key := d.keyType()
+	key, buckets := d.keyType(), inBuckets(p, d, other)
 	keys, keyNeed := feed{narrow(other), other.Type}, other.withKey(column.None(other.valueType()))
 	if !other.placedBy(p) {
-		keys, keyNeed = other.Keys().distinctFeed("SubtractByKey", p.(router)), column.All(key)
+		keys, keyNeed = other.Keys().distinctFeed("SubtractByKey", buckets.(router)), column.All(key)
 	}
-	pairs := d.placed("SubtractByKey", p)
-	kept := wideStep("SubtractByKey", d.Type, partitions, func(t *Task, need column.Mask, emit column.Emit) error {
+	pairs := d.placed("SubtractByKey", p, buckets)
+	kept := wideStep("SubtractByKey", d.Type, partitions, func(t *Task, bucket int, need column.Mask, emit column.Emit) error {
 		values := need[len(key.Leaves):]
 		return shuffle.Filter(t.workspace(), shuffle.SchemaOf(key), neededSchema(d.valueType(), values), true,
-			pairs.input(t, t.Partition, d.withKey(values)), keys.input(t, t.Partition, keyNeed), spread(d.withKey(values), emit))
+			pairs.input(t, bucket, d.withKey(values)), keys.input(t, bucket, keyNeed), spread(d.withKey(values), emit))
 	}, pairs, keys)
 	kept.Partitioner = p
 	return kept, nil
@@ -184,21 +185,22 @@ func (d *Dataset) distinctFeed(operation string, p router) feed {
 
 // Subtract returns the records of d, repeats and all, that other does not have.
 func (d *Dataset) Subtract(other *Dataset) (*Dataset, error) {
-	p := hashPartitioner(d.Partitions)
+	p := hashPartitioner(bucketsFor(d.Partitions, d, other))
 	records := d.exchangeByKey("Subtract", d.Type, len(d.Type.Leaves), p, d.records)
 	unwanted := other.distinctFeed("Subtract", p)
-	return wideStep("Subtract", d.Type, d.Partitions, func(t *Task, _ column.Mask, emit column.Emit) error {
-		return shuffle.Filter(t.workspace(), shuffle.SchemaOf(d.Type), nil, true, records.whole(t), unwanted.whole(t), emit)
+	return wideStep("Subtract", d.Type, d.Partitions, func(t *Task, bucket int, _ column.Mask, emit column.Emit) error {
+		return shuffle.Filter(t.workspace(), shuffle.SchemaOf(d.Type), nil, true, records.whole(t, bucket), unwanted.whole(t, bucket), emit)
 	}, records, unwanted), nil
 }
 
 // Intersection returns, once each, the records that both datasets have.
 func (d *Dataset) Intersection(other *Dataset) (*Dataset, error) {
-	p, key := hashPartitioner(mostPartitions(d, other)), shuffle.SchemaOf(d.Type)
+	partitions := mostPartitions(d, other)
+	p, key := hashPartitioner(bucketsFor(partitions, d, other)), shuffle.SchemaOf(d.Type)
 	left, right := d.distinctFeed("Intersection", p), other.distinctFeed("Intersection", p)
-	return wideStep("Intersection", d.Type, int(p), func(t *Task, _ column.Mask, emit column.Emit) error {
+	return wideStep("Intersection", d.Type, partitions, func(t *Task, bucket int, _ column.Mask, emit column.Emit) error {
 		return shuffle.Aggregation{Key: key}.Run(t.workspace(), func(emit column.Emit) error {
-			return shuffle.Filter(t.workspace(), key, nil, false, left.whole(t), right.whole(t), emit)
+			return shuffle.Filter(t.workspace(), key, nil, false, left.whole(t, bucket), right.whole(t, bucket), emit)
 		}, emit)
 	}, left, right), nil
 }

@@ -71,7 +71,7 @@ func (p *customPartitioner) route(t *Task, keyLeaves int) shuffle.Route {
 
 // rangePartitioner describes the result of one sort by key.
 type rangePartitioner struct {
-	partitions int
+	partitions, buckets int
 	// bounds are those by which the sort was last shuffled, or nil before that.
 	bounds atomic.Pointer[shuffle.Bounds]
 }
@@ -83,19 +83,20 @@ func (p *rangePartitioner) String() string               { return fmt.Sprintf("r
 // one row, if that is known. A job may move the bounds of a sort, so ask again after it.
 func (d *Dataset) locate(key *column.Batch) (partition int, ok bool) {
 	var route shuffle.Route
+	bucketsEach := 1
 	switch p := d.Partitioner.(type) {
 	case router:
 		route = p.route((&Attempt{Stop: new(atomic.Bool)}).step(d.ID, 0, d.Operation, d.Site), len(key.Vectors))
 	case *rangePartitioner:
 		if bounds := p.bounds.Load(); bounds != nil {
-			route = bounds.Route(leafRange(0, len(key.Vectors)))
+			route, bucketsEach = bounds.Route(leafRange(0, len(key.Vectors))), p.buckets/p.partitions
 		}
 	}
 	var found [1]int32
 	if route == nil || route(key, found[:]) != nil {
 		return 0, false
 	}
-	return int(found[0]), true
+	return int(found[0]) / bucketsEach, true
 }
 
 func leafRange(from, to int) []int {
@@ -143,7 +144,7 @@ func (d *Dataset) PartitionBy(partitions int, route function.Func) (*Dataset, er
 	if route != nil {
 		p = &customPartitioner{partitions, route}
 	}
-	placed := d.placed("PartitionBy", p).dataset("PartitionBy", partitions)
+	placed := d.placed("PartitionBy", p, p).dataset("PartitionBy", partitions)
 	placed.Partitioner = p
 	return placed, nil
 }

@@ -47,10 +47,10 @@ func (d *Dataset) Quantiles(call Action, qs []float64) (reflect.Value, error) {
 // numericQuantiles stores the numbers in a shuffle, which one task then reads a few times.
 func (a *action) numericQuantiles(d *Dataset, qs []float64) (reflect.Value, error) {
 	numbers, slice := d.exchange(a.Name, d.Type, 1, d.records, nil), column.SliceOf(d.Type)
-	selected := wideStep(a.Name, slice, 1, func(t *Task, _ column.Mask, emit column.Emit) error {
+	selected := wideStep(a.Name, slice, 1, func(t *Task, bucket int, _ column.Mask, emit column.Emit) error {
 		out := column.NewBatch(slice, column.All(slice))
 		out.Rows = 1
-		if err := shuffle.QuantilesOf(d.Type, qs, numbers.whole(t), out.Vectors[0]); err != nil {
+		if err := shuffle.QuantilesOf(d.Type, qs, numbers.whole(t, bucket), out.Vectors[0]); err != nil {
 			return err
 		}
 		return emit(out)

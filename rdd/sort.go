@@ -42,7 +42,7 @@ func (d *Dataset) sortByKey(operation string, descending bool) (*Dataset, error)
 	if err := shuffle.CheckOrder(d.keyType()); err != nil {
 		return nil, err
 	}
-	p, split := &rangePartitioner{partitions: d.Partitions}, len(d.keyType().Leaves)
+	p, split := &rangePartitioner{}, len(d.keyType().Leaves)
 	sorted := d.sorted(operation, d.Type, leafRange(0, split), descending, p)
 	sorted.Partitioner, sorted.sorts = p, &ranking{dataset: d, by: []leafOrder{{0, split, descending}}}
 	return sorted, nil
@@ -52,7 +52,7 @@ func (d *Dataset) sortByKey(operation string, descending bool) (*Dataset, error)
 func (d *Dataset) sorted(operation string, result *column.Type, key []int, descending bool, p *rangePartitioner) *Dataset {
 	rows := d.inRanges(operation, key, descending, p)
 	skipped := len(d.Type.Leaves) - len(result.Leaves)
-	return wideStep(operation, result, d.Partitions, func(t *Task, need column.Mask, emit column.Emit) error {
+	return wideStep(operation, result, d.Partitions, func(t *Task, bucket int, need column.Mask, emit column.Emit) error {
 		present := slices.Concat(make(column.Mask, skipped), need)
 		for _, leaf := range key {
 			present[leaf] = true
@@ -62,7 +62,7 @@ func (d *Dataset) sorted(operation string, result *column.Type, key []int, desce
 			order = append(order, shuffle.SortLeaf{Leaf: len(appendNeeded(nil, present, present[:leaf])), Descending: descending})
 		}
 		var out column.Batch
-		return shuffle.Sort(t.workspace(), neededSchema(d.Type, present), order, rows.input(t, t.Partition, present),
+		return shuffle.Sort(t.workspace(), neededSchema(d.Type, present), order, rows.input(t, bucket, present),
 			spread(present, func(b *column.Batch) error {
 				_, out = halves(b, skipped)
 				return emit(&out)
@@ -72,10 +72,11 @@ func (d *Dataset) sorted(operation string, result *column.Type, key []int, desce
 
 // inRanges shuffles d's records into consecutive ranges of a key, which an earlier shuffle samples.
 func (d *Dataset) inRanges(operation string, key []int, descending bool, p *rangePartitioner) feed {
-	if d.Partitions == 1 {
+	p.partitions, p.buckets = d.Partitions, bucketsFor(d.Partitions, d)
+	if p.buckets == 1 {
 		return d.exchange(operation, d.Type, 1, d.records, nil)
 	}
-	ranges := shuffle.Ranges{Descending: descending, Partitions: d.Partitions}
+	ranges := shuffle.Ranges{Descending: descending, Partitions: p.buckets}
 	for _, leaf := range key {
 		ranges.Key = append(ranges.Key, d.Type.Leaves[leaf].Type)
 	}
@@ -93,7 +94,7 @@ func (d *Dataset) inRanges(operation string, key []int, descending bool, p *rang
 			return d.records(t)(emit)
 		}
 	}
-	rows := d.exchange(operation, d.Type, d.Partitions, records, func(t *Task) (shuffle.Route, error) {
+	rows := d.exchange(operation, d.Type, p.buckets, records, func(t *Task) (shuffle.Route, error) {
 		shared, err := t.Executor.Shared(t, func(t *Task) (SharedValue, error) {
 			return ranges.Bounds(t.workspace(), samples.input(t, samplePartition, column.All(samples.record)))
 		})

@@ -324,6 +324,32 @@ func TestASmallParentOfASortIsComputedOnce(t *testing.T) {
 	}
 }
 
+func TestLargePartitionsGoInBuckets(t *testing.T) {
+	r := newWideRig(t, 64*memory.MiB)
+	pairs, others := randomPairs(8, 3000, 900), randomPairs(9, 500, 1200)
+	d, other := datasetOf(r, pairs, 3), datasetOf(r, others, 2)
+	d.Bytes, other.Bytes = 3*64*memory.MiB, 100*memory.MiB
+	sums := r.ok(d.ReduceByKey(native.Func(func(a, b int) int { return a + b }), 0))
+	expectRecords(r, inKeyOrder(recordsOf[keyed[string, int]](r, sums)), perKey(pairs, total))
+	if buckets := sums.Dependencies[0].Shuffle.Partitions; sums.Partitions != 3 || buckets != 18 {
+		t.Errorf("%d partitions in %d buckets", sums.Partitions, buckets)
+	}
+	expectRecords(r, joinedText(recordsOf[keyed[string, both[int, int]]](r, r.ok(other.Join(d)))), joinedText(outerJoin(others, pairs, false, false)))
+	expectRecords(r, joinedText(recordsOf[keyed[string, both[int, int]]](r, r.ok(other.Join(sums)))), joinedText(outerJoin(others, perKey(pairs, total), false, false)))
+	if rest := recordsOf[keyed[string, int]](r, r.ok(d.SubtractByKey(d))); len(rest) > 0 {
+		t.Errorf("%d pairs are left", len(rest))
+	}
+	sorted := r.ok(d.SortByKey())
+	expectRecords(r, recordsOf[keyed[string, int]](r, sorted), inKeyOrder(slices.Clone(pairs)))
+	for _, p := range pairs[:20] {
+		values, err := sorted.Lookup(r.call(), reflect.ValueOf(p.Key))
+		if err != nil {
+			t.Fatal(err)
+		}
+		expectRecords(r, values.Interface().([]int), groupsOf(pairs)[p.Key])
+	}
+}
+
 func TestSummarize(t *testing.T) {
 	r := newWideRig(t, 64*memory.MiB)
 	type summary struct {
