@@ -65,6 +65,8 @@ type Dataset struct {
 
 	context *Context
 	compute Compute
+	// largestInput is the Bytes of the largest source in the lineage. Unlike Bytes, iterating cannot inflate it.
+	largestInput int64
 	// sorts is set if the records are those of a ranking in order, whose first few can be had without sorting.
 	sorts *ranking
 	sieve *sieve
@@ -126,6 +128,12 @@ func wide(s *Shuffle) Dependency { return Dependency{Parent: s.Parent, Shuffle: 
 // add finishes the definition of a dataset.
 func (c *Context) add(d *Dataset) *Dataset {
 	d.ID, d.context = c.newID(), c
+	if len(d.Dependencies) == 0 {
+		d.largestInput = d.Bytes
+	}
+	for _, dep := range d.Dependencies {
+		d.largestInput = max(d.largestInput, dep.Parent.largestInput)
+	}
 	return d
 }
 

@@ -27,7 +27,10 @@ const (
 
 // bucketsFor returns the number of buckets in all, for a shuffle of the parents into some partitions.
 func bucketsFor(partitions int, parents ...*Dataset) int {
-	each := slices.MaxFunc(parents, func(a, b *Dataset) int { return cmp.Compare(a.Bytes, b.Bytes) }).Bytes / int64(partitions)
+	var each int64
+	for _, d := range parents {
+		each = max(each, cmp.Or(d.Bytes, d.largestInput)/int64(partitions))
+	}
 	if each < largePartitionBytes {
 		return partitions
 	}
@@ -120,8 +123,7 @@ func (f feed) dataset(operation string, partitions int) *Dataset {
 // bucketCompute is Compute for one bucket of a step's feeds.
 type bucketCompute func(t *Task, bucket int, need column.Mask, emit column.Emit) error
 
-// wideStep returns a step that is computed from feeds, and is no larger than its parents together.
-// It has as many buckets as its first feed.
+// wideStep returns a step that is computed from feeds. It has as many buckets as the first.
 func wideStep(operation string, record *column.Type, partitions int, compute bucketCompute, feeds ...feed) *Dataset {
 	d, each := &Dataset{Operation: operation, Type: record, Partitions: partitions}, 1
 	if s := feeds[0].Shuffle; s != nil {
@@ -135,10 +137,9 @@ func wideStep(operation string, record *column.Type, partitions int, compute buc
 	}
 	for _, f := range feeds {
 		d.Dependencies = append(d.Dependencies, f.Dependency)
-		d.Bytes += f.Parent.Bytes
+		d.Bytes = max(d.Bytes, min(f.Parent.Bytes, f.Parent.largestInput))
 	}
-	// An iteration that joins a dataset with itself doubles the estimate each time.
-	if d.Bytes > 1<<60 || slices.ContainsFunc(feeds, func(f feed) bool { return f.Parent.Bytes == 0 }) {
+	if slices.ContainsFunc(feeds, func(f feed) bool { return f.Parent.Bytes == 0 }) {
 		d.Bytes = 0
 	}
 	return feeds[0].Parent.context.add(d)
