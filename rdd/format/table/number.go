@@ -14,16 +14,16 @@ import (
 
 // appendScalar appends a boolean or a number.
 func appendScalar(dst []byte, kind column.Kind, value unsafe.Pointer) []byte {
-	switch {
-	case kind == column.Int64:
+	switch kind {
+	case column.Int64:
 		return appendInt(dst, *(*int64)(value))
-	case kind == column.Float64:
+	case column.Float64:
 		return appendFloat(dst, *(*float64)(value), 64)
-	case kind == column.Float32:
+	case column.Float32:
 		return appendFloat(dst, float64(*(*float32)(value)), 32)
-	case kind == column.Bool:
+	case column.Bool:
 		return strconv.AppendBool(dst, *(*bool)(value))
-	case kind == column.Uint64:
+	case column.Uint64:
 		return strconv.AppendUint(dst, *(*uint64)(value), 10)
 	}
 	return appendInt(dst, Integer(kind, value))
