@@ -92,4 +92,3 @@ func hasCall(root ast.Node) (found bool) {
 	})
 	return found
 }
-

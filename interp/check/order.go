@@ -67,10 +67,12 @@ func (c *Checker) evaluationAt(pos token.Pos) *evaluation {
 // readAfterCalls makes the calls of a statement come before those of its reads that they do not
 // need. The language leaves that order open, and Println(n, inc()) should print what it does when compiled.
 func (c *Checker) readAfterCalls(block *ssa.BasicBlock) {
-	lastCall := map[*evaluation]int{}
+	lastCall, lastFill := map[*evaluation]int{}, map[*ssa.Alloc]int{}
 	for i, instr := range block.Instrs {
 		if isCallOrReceive(instr) {
 			lastCall[c.evaluationAt(instr.Pos())] = i
+		} else if literal := filledBy(instr); literal != nil {
+			lastFill[literal] = i
 		}
 	}
 	if delete(lastCall, nil); len(lastCall) == 0 {
@@ -85,13 +87,16 @@ func (c *Checker) readAfterCalls(block *ssa.BasicBlock) {
 		case isRead(instr) && lastCall[c.evaluationAt(instr.Pos())] > i:
 			until = lastCall[c.evaluationAt(instr.Pos())]
 			d.hold(instr)
-		case !isRead(instr) && !fillsLiteral(instr):
+		case !isRead(instr) && filledBy(instr) == nil:
 			d.release()
 			d.emit(instr)
 		case len(d.needs(instr)) > 0:
 			d.hold(instr)
 		default:
 			d.emit(instr)
+		}
+		if literal := filledBy(instr); literal != nil && lastFill[literal] == i && isBoxedAtOnce(literal) {
+			d.emitHeld(d.fills[literal])
 		}
 		if i == until {
 			d.release()
@@ -116,13 +121,21 @@ func isInOrder(instr ssa.Instruction) bool {
 	case *ssa.Convert:
 		_, toSlice := instr.Type().Underlying().(*types.Slice)
 		return toSlice
-	case *ssa.MakeInterface:
-		return isBoxedByAddress(instr.X.Type()) && !isInMemory(instr.X)
+	case ssa.Value:
+		return isBoxedAtOnce(instr)
 	}
 	return false
 }
 
-// isBoxedByAddress reports whether the compiler needs the address of a t to put it in an interface, and so copies it at once.
+// isBoxedAtOnce reports whether v goes into an interface by way of a copy that the compiler makes where v is written.
+func isBoxedAtOnce(v ssa.Value) bool {
+	return slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+		_, boxes := user.(*ssa.MakeInterface)
+		return boxes && isBoxedByAddress(v.Type()) && !isInMemory(v)
+	})
+}
+
+// isBoxedByAddress reports whether the compiler needs the address of a t to put it in an interface.
 func isBoxedByAddress(t types.Type) bool {
 	switch t := t.Underlying().(type) {
 	case *types.Basic:
@@ -161,9 +174,12 @@ func isRead(instr ssa.Instruction) bool {
 	return false
 }
 
-func fillsLiteral(instr ssa.Instruction) bool {
-	store, ok := instr.(*ssa.Store)
-	return ok && literalOf(store.Addr) != nil
+// filledBy returns the literal that instr stores into, or nil.
+func filledBy(instr ssa.Instruction) *ssa.Alloc {
+	if store, ok := instr.(*ssa.Store); ok {
+		return literalOf(store.Addr)
+	}
+	return nil
 }
 
 // literalOf returns the temporary, of a composite literal or of variadic arguments, that v points into.
@@ -190,11 +206,11 @@ type delayer struct {
 
 func (d *delayer) hold(instr ssa.Instruction) {
 	d.waiting, d.held[instr] = append(d.waiting, instr), true
-	if store, ok := instr.(*ssa.Store); ok {
+	if literal := filledBy(instr); literal != nil {
 		if d.fills == nil {
 			d.fills = map[*ssa.Alloc][]ssa.Instruction{}
 		}
-		d.fills[literalOf(store.Addr)] = append(d.fills[literalOf(store.Addr)], store)
+		d.fills[literal] = append(d.fills[literal], instr)
 	}
 }
 
@@ -222,20 +238,19 @@ func (d *delayer) needs(instr ssa.Instruction) (needed []ssa.Instruction) {
 
 func (d *delayer) emit(instr ssa.Instruction) {
 	delete(d.held, instr)
-	for _, needed := range d.needs(instr) {
-		if d.held[needed] {
-			d.emit(needed)
-		}
-	}
+	d.emitHeld(d.needs(instr))
 	d.out = append(d.out, instr)
 }
 
-func (d *delayer) release() {
-	for _, instr := range d.waiting {
+func (d *delayer) emitHeld(instrs []ssa.Instruction) {
+	for _, instr := range instrs {
 		if d.held[instr] {
-			delete(d.held, instr)
-			d.out = append(d.out, instr)
+			d.emit(instr)
 		}
 	}
+}
+
+func (d *delayer) release() {
+	d.emitHeld(d.waiting)
 	d.waiting, d.fills = nil, nil
 }
