@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"go/types"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -43,7 +42,7 @@ func New(options Options) (*Session, error) {
 
 // newSession returns a session on the embedded engine that has defined no name.
 func newSession(options Options) (_ *Session, err error) {
-	s := &Session{options: options, holders: map[string]reflect.Value{}}
+	s := &Session{options: options}
 	if s.engine, err = engine.New(options.Memory); err != nil {
 		return nil, err
 	}
@@ -105,7 +104,7 @@ func (s *Session) Run(ctx context.Context, entry check.Source) (Result, error) {
 		return Result{}, err
 	}
 	for _, object := range outcome.Entry.Defined {
-		delete(s.holders, object.Name())
+		s.dropHolder(object.Name())
 	}
 	s.noteHolders(slices.Concat(outcome.Values, outcome.Defined))
 	return Result{Entry: outcome.Entry.Entry, Values: s.describeAll(outcome.Values), Defined: s.describeAll(outcome.Defined), Effects: outcome.Effects}, nil
@@ -118,15 +117,15 @@ func (s *Session) Guard(ctx context.Context, f func()) error { return s.machine.
 func (s *Session) noteHolders(defined []eval.Variable) {
 	for _, v := range defined {
 		if isDataset(v.Type) {
-			s.holders[v.Name] = v.Value
+			s.holders = append(s.holders, v)
 		}
 	}
 	names := map[int]string{}
-	for name, holder := range s.holders {
-		if h, ok := refOf(holder).(*handle); ok {
-			if other, taken := names[h.dataset.ID]; !taken || preferredName(name, other) {
-				names[h.dataset.ID] = name
-			}
+	for _, holder := range s.holders {
+		// The newest name wins, but res1, res2... never hide one that the user chose.
+		automatic := strings.TrimRight(holder.Name, "0123456789") == "res"
+		if h, ok := refOf(holder.Value).(*handle); ok && (!automatic || names[h.dataset.ID] == "") {
+			names[h.dataset.ID] = holder.Name
 		}
 	}
 	s.mu.Lock()
@@ -134,13 +133,8 @@ func (s *Session) noteHolders(defined []eval.Variable) {
 	s.names = names
 }
 
-// preferredName puts the user's names before res1, res2..., and otherwise goes by the alphabet.
-func preferredName(name, other string) bool {
-	automatic := func(name string) bool { return strings.TrimRight(name, "0123456789") == "res" }
-	if automatic(name) != automatic(other) {
-		return automatic(other)
-	}
-	return name < other
+func (s *Session) dropHolder(name string) {
+	s.holders = slices.DeleteFunc(s.holders, func(holder eval.Variable) bool { return holder.Name == name })
 }
 
 func isDataset(t types.Type) bool {
@@ -204,8 +198,10 @@ func (s *Session) describe(v eval.Variable) Variable {
 
 // dataset returns the dataset that expr gives, or the newest if it is empty.
 func (s *Session) dataset(ctx context.Context, expr string) (*rdd.Dataset, error) {
-	if holder, ok := s.holders[expr]; ok && refOf(holder) != nil {
-		return refOf(holder).(*handle).dataset, nil
+	for _, holder := range s.holders {
+		if h, ok := refOf(holder.Value).(*handle); ok && holder.Name == expr {
+			return h.dataset, nil
+		}
 	}
 	if expr != "" {
 		t, err := s.Checker().TypeOf(expr)
@@ -240,7 +236,7 @@ func (s *Session) Undefine(names ...string) {
 		if s.cluster != nil {
 			s.cluster.shipper.Undefined(name)
 		}
-		delete(s.holders, name)
+		s.dropHolder(name)
 	}
 	s.noteHolders(nil)
 }

@@ -87,8 +87,8 @@ type Session struct {
 	cluster  *cluster // nil on the embedded engine
 	context  *rdd.Context
 	opener   *source.Opener
-	// holders has the variables whose type is a dataset.
-	holders map[string]reflect.Value
+	// holders has the variables whose type is a dataset, oldest first.
+	holders []eval.Variable
 
 	mu      sync.Mutex
 	jobs    []*engine.Report

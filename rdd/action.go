@@ -108,22 +108,39 @@ func (e *TooLargeError) Error() string {
 		"range over All() to stream them, save them with SaveAsTextFile or another save, or raise --memory", e.Action, memory.FormatSize(e.Bytes))
 }
 
-// gatherer copies batches into a Go slice on the driver.
+// gatherer copies batches into Go slices on the driver: a slice for each batch, since regrowing one would copy it many times.
 type gatherer struct {
-	action  *action
-	typ     *column.Type
-	records reflect.Value
-	copier  column.Copier
+	action *action
+	typ    *column.Type
+	pieces []reflect.Value
+	rows   int
+	copier column.Copier
 }
 
-func (a *action) newGatherer(t *column.Type) *gatherer {
-	return &gatherer{action: a, typ: t, records: newSlice(t)}
-}
+func (a *action) newGatherer(t *column.Type) *gatherer { return &gatherer{action: a, typ: t} }
 
 func (g *gatherer) add(b *column.Batch) error {
-	before := g.copier.Allocated
-	b.CopyOut(g.typ, g.records, &g.copier)
+	before, piece := g.copier.Allocated, newSlice(g.typ)
+	b.CopyOut(g.typ, piece, &g.copier)
+	g.pieces, g.rows = append(g.pieces, piece), g.rows+b.Rows
 	return g.action.grow(g.copier.Allocated - before + int64(b.Rows)*int64(g.typ.Size))
+}
+
+func (g *gatherer) absorb(later *gatherer) {
+	g.pieces, g.rows = append(g.pieces, later.pieces...), g.rows+later.rows
+}
+
+// records returns the first n records gathered, as one slice.
+func (g *gatherer) records(n int) (reflect.Value, error) {
+	n = min(n, g.rows)
+	if err := g.action.grow(int64(n) * int64(g.typ.Size)); err != nil {
+		return reflect.Value{}, err
+	}
+	all, filled := reflect.MakeSlice(reflect.SliceOf(g.typ.Go), n, n), 0
+	for _, piece := range g.pieces {
+		filled += reflect.Copy(all.Slice(filled, n), piece)
+	}
+	return all, nil
 }
 
 // collect returns all the records of d, or of the partitions listed, as a slice.
@@ -131,28 +148,17 @@ func (a *action) collect(d *Dataset, partitions ...int) (reflect.Value, error) {
 	if partitions == nil {
 		partitions = AllPartitions(d.Partitions)
 	}
-	parts := make([]reflect.Value, d.Partitions)
+	parts := make([]*gatherer, d.Partitions)
 	err := a.job.Scan(d, partitions, column.All(d.Type), func(partition int, read func(column.Emit) error) error {
-		g := a.newGatherer(d.Type)
-		parts[partition] = g.records
-		return read(g.add)
+		parts[partition] = a.newGatherer(d.Type)
+		return read(parts[partition].add)
 	})
 	if err != nil {
 		return reflect.Value{}, err
 	}
-	if len(partitions) == 1 {
-		return parts[partitions[0]], nil
-	}
-	total := 0
+	all := a.newGatherer(d.Type)
 	for _, partition := range partitions {
-		total += parts[partition].Len()
+		all.absorb(parts[partition])
 	}
-	if err := a.grow(int64(total) * int64(d.Type.Size)); err != nil {
-		return reflect.Value{}, err
-	}
-	all := reflect.MakeSlice(reflect.SliceOf(d.Type.Go), 0, total)
-	for _, partition := range partitions {
-		all = reflect.AppendSlice(all, parts[partition])
-	}
-	return all, nil
+	return all.records(all.rows)
 }

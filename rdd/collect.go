@@ -1,6 +1,7 @@
 package rdd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -150,41 +151,41 @@ func (a *action) take(d *Dataset, n int) (reflect.Value, error) {
 
 	// taken holds the records of the partitions before next, which are all complete.
 	var mu sync.Mutex
-	taken, next, waiting := newSlice(d.Type), 0, map[int]reflect.Value{}
+	taken, next, waiting := a.newGatherer(d.Type), 0, map[int]*gatherer{}
 	sink := func(partition int, read func(column.Emit) error) error {
 		g := a.newGatherer(d.Type)
 		err := read(g.add)
 		mu.Lock()
 		defer mu.Unlock()
 		// What came before a failure may yet be enough.
-		waiting[partition] = g.records
-		if err != nil {
-			delete(waiting, partition)
-			if partition == next && taken.Len()+g.records.Len() >= n {
-				waiting[partition], err = g.records, nil
-			}
+		if err == nil || partition == next && taken.rows+g.rows >= n {
+			waiting[partition] = g
 		}
-		for ; waiting[next].IsValid() && taken.Len() < n; next++ {
-			taken = reflect.AppendSlice(taken, waiting[next])
+		for ; waiting[next] != nil && taken.rows < n; next++ {
+			taken.absorb(waiting[next])
 		}
-		if taken.Len() >= n {
+		if taken.rows >= n {
 			return ErrEnough
 		}
 		return err
 	}
 	// The first partition is usually enough, so it goes alone, as does one that failed out of its turn.
-	for alone := true; taken.Len() < n && next < d.Partitions; {
+	for alone := true; ; {
 		partitions := AllPartitions(d.Partitions)[next:]
 		if alone {
 			partitions = partitions[:1]
 		}
 		err := a.job.Scan(limited, partitions, column.All(d.Type), sink)
-		if err != nil && (alone || a.Context.Err() != nil) {
+		switch {
+		case a.Context.Err() != nil:
+			return reflect.Value{}, context.Cause(a.Context)
+		case taken.rows >= n || next == d.Partitions:
+			return taken.records(n)
+		case err != nil && alone:
 			return reflect.Value{}, err
 		}
 		alone = err != nil
 	}
-	return taken.Slice3(0, min(n, taken.Len()), min(n, taken.Len())), nil
 }
 
 // Foreach calls f on each record.

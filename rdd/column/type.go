@@ -61,7 +61,7 @@ type Type struct {
 	Kind Kind
 	// Name is the type as the user writes it: "int", "Hit", "[]time.Duration".
 	Name string
-	// Go has the type's layout. A user's type has lost its name and methods there.
+	// Go is the type at run time. It may lack methods that later entries declared.
 	Go      reflect.Type
 	Size    uintptr
 	Fields  []Field // of a Struct
@@ -98,11 +98,6 @@ type Methods struct {
 	MarshalText   func(p unsafe.Pointer) ([]byte, error)
 	UnmarshalJSON func(p unsafe.Pointer, data []byte) error
 	UnmarshalText func(p unsafe.Pointer, text []byte) error
-}
-
-// Boxed is implemented by the wrapper that carries a value of a user's type inside an interface.
-type Boxed interface {
-	Unbox() (*Type, reflect.Value)
 }
 
 // Shared marks a pointer type whose values are never copied: they are immutable, or their identity matters.

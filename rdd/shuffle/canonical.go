@@ -153,12 +153,7 @@ func (c *canonical) appendDynamic(dst []byte, v reflect.Value) []byte {
 	if !v.IsValid() {
 		return append(dst, markEnd)
 	}
-	var t *column.Type
-	if box, ok := v.Interface().(column.Boxed); ok {
-		t, v = box.Unbox()
-	} else {
-		t = c.describe(v.Type())
-	}
+	t := c.describe(v.Type())
 	held := reflect.New(v.Type())
 	held.Elem().Set(v)
 	return c.append(appendEscaped(append(dst, markMore), t.Name), t, held.UnsafePointer())

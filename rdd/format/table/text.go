@@ -160,9 +160,7 @@ func (p *Printer) Dynamic(t *column.Type, value unsafe.Pointer) (*column.Type, u
 	if !v.IsValid() {
 		return nil, nil
 	}
-	if box, ok := v.Interface().(column.Boxed); ok {
-		t, v = box.Unbox()
-	} else if t = p.described[v.Type()]; t == nil {
+	if t = p.described[v.Type()]; t == nil {
 		if p.described == nil {
 			p.described = map[reflect.Type]*column.Type{}
 		}
