@@ -107,7 +107,8 @@ func (f *flattener) opens(t *column.Type) bool {
 
 // Opaque reports whether t is a struct of the library, such as netip.Addr, that means something only as its text.
 func Opaque(t *column.Type) bool {
-	return printsItself(t) && t.Go.PkgPath() != "" && !slices.ContainsFunc(reflect.VisibleFields(t.Go), reflect.StructField.IsExported)
+	isUsers := t.Go.PkgPath() == "" || t.Go.PkgPath() == "main"
+	return printsItself(t) && !isUsers && !slices.ContainsFunc(reflect.VisibleFields(t.Go), reflect.StructField.IsExported)
 }
 
 // promotes reports whether an embedded struct's fields go by their own names, as they can if none is taken.
