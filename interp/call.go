@@ -18,6 +18,14 @@ type handle struct{ dataset *rdd.Dataset }
 
 func (*handle) SharedByReference() {}
 
+// String keeps the engine's insides out of what the user's code prints.
+func (h *handle) String() string {
+	if h.dataset == nil {
+		return "sc"
+	}
+	return fmt.Sprintf("dataset of %s, in %d partitions", h.dataset.Type.Name, h.dataset.Partitions)
+}
+
 // call is one call of the API.
 type call struct {
 	site    *eval.Site

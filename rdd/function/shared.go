@@ -16,6 +16,8 @@ type Broadcast struct {
 // SharedByReference keeps capture from copying the value.
 func (*Broadcast) SharedByReference() {}
 
+func (*Broadcast) String() string { return "broadcast" }
+
 // Accumulator sums what functions add to it, counting each Share once however often it is computed.
 type Accumulator struct {
 	mu     sync.Mutex
@@ -35,6 +37,8 @@ type Share struct {
 
 // SharedByReference keeps an accumulator's identity when it is captured.
 func (*Accumulator) SharedByReference() {}
+
+func (*Accumulator) String() string { return "accumulator" }
 
 // Add adds an amount from outside any dataset's function.
 func (a *Accumulator) Add(n int, x float64) {
