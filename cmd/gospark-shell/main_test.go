@@ -184,6 +184,21 @@ func TestClosedPipeEndsQuietly(t *testing.T) {
 	}
 }
 
+func TestPipedDataAtThePrompt(t *testing.T) {
+	cmd := newHome(t).command(t)
+	cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", `cat app.log | "$0" -`, cmd.Path}
+	cmd.Env = append(cmd.Env, "NO_COLOR=1")
+	s := attach(t, cmd)
+	s.Await("gospark> ‸")
+	s.expect("lines.Count()\r", "\n3\n")
+	s.expect("lines.Take(1)\r", "ERROR billing 12")
+	if s.Coloured() {
+		t.Error("NO_COLOR is not honoured")
+	}
+	s.Type("\x04")
+	s.ends(0)
+}
+
 func TestResize(t *testing.T) {
 	s := newHome(t).start(t)
 	const entry = "[]string{strings.Repeat(\"x\", 300)}\r"

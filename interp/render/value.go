@@ -256,4 +256,3 @@ func (s Screen) upright(g Grid) Grid {
 	turned.AllRows = true
 	return turned
 }
-

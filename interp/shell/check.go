@@ -18,6 +18,7 @@ type checker struct {
 	parent  *shell
 	session *shell       // nil until a step needs one
 	printed bytes.Buffer // by the step in hand: its results, and its error if it failed
+	said    bytes.Buffer // by the step in hand, on standard error
 }
 
 // check replays a file's transcripts, and prints how their results differ, or rewrites them.
@@ -35,6 +36,7 @@ func (sh *shell) check(ctx context.Context, path string) error {
 	compared, differing := 0, 0
 	for _, step := range document.Steps {
 		c.printed.Reset()
+		c.said.Reset()
 		comparable, err := c.run(ctx, step)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -96,8 +98,10 @@ func (c *checker) startSession(arguments []string) error {
 	if err != nil {
 		return err
 	}
-	process := Process{Stdin: strings.NewReader(""), Stdout: &c.printed, Stderr: io.Discard, Getenv: c.parent.process.Getenv}
+	settings.quiet = false // remarks are told from results by hearing them
+	process := Process{Stdin: strings.NewReader(""), Stdout: &c.printed, Stderr: &c.said, Getenv: c.parent.process.Getenv}
 	sh := newShell(process, settings, func(error) {})
+	sh.describesValues = true
 	sh.sayError = func(text string) { _, _ = io.WriteString(sh.console.stdout(false), text) }
 	if err := sh.restart(); err != nil {
 		return err
@@ -116,7 +120,7 @@ func (c *checker) endSession() {
 // separateRemarks takes from a step's written output the lines that went to standard error at the
 // prompt, which may be there to be read: descriptions of variables before, and status lines after.
 func (c *checker) separateRemarks(written, got []string) (before, results, after []string) {
-	description := regexp.MustCompile(`^([\pL_][\pL\pN_]*): `)
+	said := transcript.Lines(c.said.String())
 	status := regexp.MustCompile(`^  <?[0-9][0-9.hm]* ?s · |^  (warning|note): `)
 	results = written
 	if i := slices.IndexFunc(results, func(line string) bool { return status.MatchString(line) && !slices.Contains(got, line) }); i >= 0 {
@@ -127,12 +131,13 @@ func (c *checker) separateRemarks(written, got []string) (before, results, after
 		results, after = slices.Concat(results[:i], results[end:]), results[i:end]
 	}
 	results = slices.DeleteFunc(slices.Clone(results), func(line string) bool {
-		match := description.FindStringSubmatch(line)
-		describes := match != nil && slices.Contains(c.session.described, match[1]) && !slices.Contains(got, line)
-		if describes {
+		name, _, _ := strings.Cut(line, ": ")
+		describes := slices.ContainsFunc(said, func(remark string) bool { return strings.HasPrefix(remark, name+": ") })
+		isRemark := (describes || slices.Contains(said, line)) && !slices.Contains(got, line)
+		if isRemark {
 			before = append(before, line)
 		}
-		return describes
+		return isRemark
 	})
 	return before, results, after
 }

@@ -26,7 +26,7 @@ type console struct {
 	out, err stream
 	dumb     bool // the terminal knows no escape sequences
 	noColor  bool
-	cores int
+	cores    int
 	onBroken func(error) // hears of the first failure to write standard output
 
 	mu       sync.Mutex
@@ -56,7 +56,7 @@ func newConsole(p Process, cores int, onBroken func(error)) *console {
 		err:      stream{p.Stderr, terminalOf(p.Stderr)},
 		dumb:     p.Getenv("TERM") == "dumb",
 		noColor:  p.Getenv("NO_COLOR") != "",
-		cores: cores,
+		cores:    cores,
 		onBroken: onBroken,
 		buffered: bufio.NewWriterSize(p.Stdout, 32<<10),
 	}

@@ -151,9 +151,9 @@ func (s *settings) validate() error {
 	return s.memory.Validate()
 }
 
-// takesData reports whether piped input is data, as it is when the code comes from elsewhere.
+// takesData reports whether piped input is data, as it is when a FILE is "-" or all the code comes from elsewhere.
 func (s *settings) takesData() bool {
-	return len(s.scripts) > 0 && !s.stay && !slices.Contains(s.scripts, script{path: "-"})
+	return (len(s.scripts) > 0 && !s.stay || slices.Contains(s.files, "-")) && !slices.Contains(s.scripts, script{path: "-"})
 }
 
 // anchorPaths makes the paths of the command line mean the same from another directory.

@@ -33,9 +33,14 @@ func (sh *shell) showMemory(ctx context.Context, name string) error {
 	return sh.console.print(sh.format, func(o render.Output) error { return report.Blocks(ctx, o, dataset) })
 }
 
-// inExpression adds a suggestion to the error of a command's argument.
+// inExpression adds a suggestion to the error of a command's argument, and takes off its place, since that is no entry.
 func (sh *shell) inExpression(err error, expression string) error {
-	return sh.withSuggestion(err, check.Source{Text: expression, Line: 1})
+	err = sh.withSuggestion(err, check.Source{Text: expression, Line: 1})
+	var mistake *check.Error
+	if errors.As(err, &mistake) && mistake.Position.Text == expression {
+		return &check.Error{Position: check.Position{Column: mistake.Position.Column, Text: expression}, Message: mistake.Message}
+	}
+	return err
 }
 
 // withoutAction lets a whole query stand for its dataset: it takes what follows the last dataset off a chain.
@@ -196,9 +201,7 @@ func (sh *shell) open(ctx context.Context, argument string) error {
 	for _, entry := range append(entries, fmt.Sprintf("%s.Show(%d)", name, firstRows)) {
 		sources = append(sources, check.Source{Text: entry, Line: 1})
 	}
-	err = sh.runAll(ctx, sources, false)
-	sh.described = []string{name}
-	return err
+	return sh.runAll(ctx, sources, false)
 }
 
 // parseOpen reads [NAME] [--as FORMAT] PATH...; with no path, it takes the files of the command line.

@@ -174,9 +174,11 @@ func (sh *shell) completeTopic(typed string) complete.Completion {
 	return complete.Among(completion.Candidates, typed, 0)
 }
 
-func (sh *shell) showType(_ context.Context, expression string) error {
+func (sh *shell) showType(ctx context.Context, expression string) error {
 	operand, err := sh.session.Checker().TypeOf(expression)
-	if err != nil {
+	if err != nil && strings.HasSuffix(err.Error(), "without instantiation") {
+		return sh.showDoc(ctx, expression) // a generic function has no one type
+	} else if err != nil {
 		return sh.inExpression(err, expression)
 	}
 	name := check.TypeString(operand.Type)

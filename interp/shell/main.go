@@ -136,6 +136,13 @@ func (sh *shell) start(ctx context.Context) error {
 
 	terminal := terminalOf(sh.process.Stdin)
 	readsEntries := len(sh.settings.scripts) == 0 || sh.settings.stay
+	if terminal == nil && readsEntries && sh.settings.takesData() {
+		var err error
+		if terminal, err = os.OpenFile("/dev/tty", os.O_RDWR, 0); err != nil {
+			return errors.New("standard input is the data, and there is no terminal for the prompt; give the code with -e or -f")
+		}
+		defer func() { _ = terminal.Close() }()
+	}
 	if terminal != nil && readsEntries {
 		sh.openState()
 		if err := sh.openPrompt(terminal); err != nil {
@@ -149,7 +156,7 @@ func (sh *shell) start(ctx context.Context) error {
 		sh.greet()
 	}
 	err := sh.interruptibly(ctx, func(ctx context.Context) error {
-		if len(journal) > 0 {
+		if sh.settings.resume {
 			if err := sh.resume(ctx, journal); err != nil {
 				return err
 			}

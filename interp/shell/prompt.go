@@ -2,6 +2,7 @@ package shell
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,7 @@ func isFinished(text string) bool {
 
 // openPrompt prepares to read entries from a terminal.
 func (sh *shell) openPrompt(in *os.File) (err error) {
+	sh.terminal, sh.describesValues = in, true
 	c := sh.console
 	screen := c.err
 	if screen.terminal == nil {
@@ -216,7 +218,7 @@ func (sh *shell) runEditor(path string) error {
 	}
 	// The variable holds a command line, as it does for git; the path stays an argument.
 	child := exec.Command("/bin/sh", "-c", program+` "$@"`, "sh", path)
-	child.Stdin, child.Stdout, child.Stderr = sh.process.Stdin, sh.process.Stdin.(*os.File), sh.process.Stderr
+	child.Stdin, child.Stdout, child.Stderr = sh.terminal, cmp.Or(sh.console.out.terminal, sh.terminal), sh.process.Stderr
 	if err := child.Run(); err != nil {
 		return fmt.Errorf("the editor %s failed, so nothing runs: %w", program, err)
 	}

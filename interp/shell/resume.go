@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -54,6 +55,9 @@ func (sh *shell) findLastSession() ([]state.Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	if slices.Contains(start.Arguments, "-") && len(sh.settings.files) == 0 {
+		return nil, errors.New("the last session read its data from a pipe; give the data again, as FILEs or as - with the pipe")
+	}
 	now := sh.settings
 	if here, _ := os.Getwd(); sh.process.Exclusive && start.Directory != "" && start.Directory != here {
 		now.anchorPaths(here)
@@ -67,7 +71,7 @@ func (sh *shell) findLastSession() ([]state.Record, error) {
 		sh.settings = now
 		return nil, err
 	}
-	sh.settings.scripts, sh.settings.stay, sh.settings.keepGoing = now.scripts, now.stay, now.keepGoing
+	sh.settings.scripts, sh.settings.stay, sh.settings.keepGoing, sh.settings.resume = now.scripts, now.stay, now.keepGoing, true
 	return records, nil
 }
 

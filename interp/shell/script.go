@@ -101,6 +101,9 @@ func (sh *shell) runStream(ctx context.Context, r io.Reader) (failure error) {
 		}
 		pending, linesRun = pending[:0], linesRun+strings.Count(text, "\n")
 		err := sh.runAll(ctx, entries, sh.settings.keepGoing)
+		if errors.Is(err, errReported) && len(sh.entries) == 1 && len(sh.steps) == 0 && len(entries) > 1 {
+			sh.sayLabelled("note: ", `piped input is the script; if it is data, give the code with -e or -f, or "-" as the FILE`)
+		}
 		if failure = cmp.Or(err, failure); stops(err, sh.settings.keepGoing) {
 			break
 		}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,10 +30,11 @@ type shell struct {
 	session  *interp.Session
 	format   render.Format
 	sayError func(lines string)
+	// describesValues is false in scripts: their messages may be logged, and their values secret.
+	describesValues bool
 
 	entries   []check.Source // every Go entry, by its number less one
 	steps     []step         // what :save and :record write
-	described []string       // the variables that the last entry defined
 	loading   []string       // the scripts being run, outermost first
 	written   []fs.FileInfo  // by :save and :record
 	warned    []string       // the last warnings of jobs
@@ -39,6 +42,7 @@ type shell struct {
 	restoring bool           // entries are being replayed by --resume, in silence
 
 	prompter prompter // nil unless the session is interactive
+	terminal *os.File // that it reads
 	stateDir state.Dir
 	journal  *state.Journal
 
@@ -114,7 +118,7 @@ func (sh *shell) run(ctx context.Context, source check.Source) (err error) {
 	defer sh.console.captureInto(sh.console.captureInto(printed))
 	defer sh.watchProgress()()
 	sh.mu.Lock()
-	sh.running, sh.described = ctx, nil
+	sh.running = ctx
 	sh.mu.Unlock()
 	defer func() {
 		if r := recover(); r != nil { // a fault of ours must not cost the session
@@ -170,11 +174,7 @@ func (sh *shell) evaluate(ctx context.Context, source check.Source, printed *cap
 		effects := result.Effects()
 		record.Changes, record.Writes = effects.Changes, effects.WritesOutside
 	}
-	for _, v := range result.Defined {
-		sh.described = append(sh.described, v.Name)
-	}
-	record.Defines = append(record.Defines, sh.described...)
-	for _, v := range result.Values {
+	for _, v := range slices.Concat(result.Defined, result.Values) {
 		record.Defines = append(record.Defines, v.Name)
 	}
 	sh.noteInJournal(record)
@@ -199,11 +199,11 @@ func (sh *shell) guarded(ctx context.Context, f func() error) error {
 	return failure
 }
 
-// describe says what a new variable holds. A script's plain values stay unsaid: its messages may be logged, and they may be secret.
+// describe says what a new variable holds.
 func (sh *shell) describe(ctx context.Context, v interp.Variable) {
 	if v.Description != "" {
 		sh.remark(v.Name + ": " + v.Description)
-	} else if v.Kind == "var" && sh.prompter != nil {
+	} else if v.Kind == "var" && sh.describesValues {
 		head := v.Name + ": " + v.TypeName
 		if summary := sh.summarize(ctx, v, max(sh.messageScreen().Width, 80)-render.Width(head)-4); summary != "" {
 			head += " = " + summary

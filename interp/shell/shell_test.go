@@ -159,6 +159,25 @@ func TestFailures(t *testing.T) {
 	runShell(t, "type T int\nfunc (T) String() string { panic(1) }\nT(0)\n2", "--keep-going").is(1, "2\n", "panic")
 }
 
+func TestLookingThingsUp(t *testing.T) {
+	for command, want := range map[string]string{
+		":type sc.Range(0, 1).Glom()": "RDD[[]int]\n",
+		":type sc.Parallelize":        "func (Context) Parallelize[T any](",
+		":doc":                        " ReduceByKey ",
+		":doc Join":                   "func (PairRDD[K, V]) Join[W any](",
+		":doc sc.TextFile":            "func (Context) TextFile(",
+		":doc strings.Cut":            "https://pkg.go.dev/strings#Cut",
+		":doc Access.Status":          "Status int",
+		":help :jobs":                 "Skew is",
+		"x := 1\n:history":            "   1  x := 1\n",
+		"const c = 2\n:vars":          "│ c    │ const untyped int │ 2 ",
+	} {
+		runShell(t, command).shows(want)
+	}
+	runShell(t, ":doc reduceByKey").is(1, "", "did you mean ReduceByKey?")
+	runShell(t, ":lineage scc").is(1, "", "error: stdin:1: undefined: scc; did you mean sc?\n    scc\n    ^\n")
+}
+
 func TestClosedOrFullOutput(t *testing.T) {
 	for failure, want := range map[error]int{syscall.EPIPE: 0, syscall.ENOSPC: 1} {
 		var stderr strings.Builder
@@ -222,7 +241,7 @@ func TestRecordAndCheck(t *testing.T) {
 }
 
 func TestCheckPassesOverWhatGoesToStandardError(t *testing.T) {
-	text := "$ gospark-shell app.log\ngospark> x := lines.Cache()\nx: RDD[string], 99 partitions\ngospark> x.Count()\n%d\n  0.09 s · read 452 MiB\n  execution peak 0 B\n" +
+	text := "$ gospark-shell app.log\ngospark> x := lines.Cache()\nx: RDD[string], 99 partitions\ngospark> :refresh\nno source has changed\ngospark> x.Count()\n%d\n  0.09 s · read 452 MiB\n  execution peak 0 B\n" +
 		"gospark> y\nerror: entry 3:1:1: undefined: y\n    y\n    ^\n\n$ gospark-shell -e 'lines.First()' app.log\nERROR billing 12\n"
 	inDirectory(t, "app.log", appLog, "t.txt", fmt.Sprintf(text, 4))
 	runShell(t, "", "--check", "t.txt", "--update").is(0, "", "1 result rewritten")

@@ -156,7 +156,7 @@ func howItRuns(f *function.Info) string {
 		how = "compiled, row at a time"
 	}
 	if f.Prints {
-		how += "; it prints, so tasks run one at a time"
+		how += "; it may print, so tasks run one at a time"
 	}
 	return how
 }

@@ -34,6 +34,7 @@ type Terminal struct {
 	rows        [][]string // cells, scrollback included; "" is the right half of a wide character
 	row, column int        // column == width means that the next character wraps
 	width       int
+	coloured    bool
 	bracketed   bool
 	escapes     int
 	unknown     []string
@@ -87,6 +88,13 @@ func (term *Terminal) Bracketed() bool {
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	return term.bracketed
+}
+
+// Coloured reports whether any style has been received.
+func (term *Terminal) Coloured() bool {
+	term.mu.Lock()
+	defer term.mu.Unlock()
+	return term.coloured
 }
 
 // Escapes counts the escape sequences received.
@@ -209,6 +217,7 @@ func (term *Terminal) control(parameters string, final byte) {
 	case parameters[0] != '[':
 		term.unknown = append(term.unknown, sequence)
 	case final == 'm':
+		term.coloured = true
 	case final == 'A':
 		term.row = max(term.row-max(n, 1), 0)
 	case final == 'C':
