@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,14 +15,20 @@ import (
 	"github.com/gospark/gospark/interp/shell/terminaltest"
 )
 
-// asShell makes the test binary run main, so that it is the real program without being linked twice.
-const asShell = "GOSPARK_TEST_AS_SHELL"
+// binary is the program, built once for all the tests.
+var binary string
 
 func TestMain(m *testing.M) {
-	if os.Getenv(asShell) != "" {
-		main()
+	directory, err := os.MkdirTemp("", "gospark-shell-test")
+	if err != nil {
+		log.Fatal(err)
 	}
-	os.Exit(m.Run())
+	defer func() { _ = os.RemoveAll(directory) }()
+	binary = filepath.Join(directory, "gospark-shell")
+	if output, err := exec.Command("go", "build", "-ldflags=-w", "-o", binary, ".").CombinedOutput(); err != nil {
+		log.Panicf("%v: %s", err, output)
+	}
+	m.Run()
 }
 
 // home is a directory that holds a user's files, state and scratch.
@@ -47,13 +54,9 @@ func (h home) write(t *testing.T, name, text string) {
 }
 
 func (h home) command(t *testing.T, arguments ...string) *exec.Cmd {
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	cmd := exec.CommandContext(t.Context(), self, arguments...)
+	cmd := exec.CommandContext(t.Context(), binary, arguments...)
 	cmd.Dir = string(h)
-	cmd.Env = []string{asShell + "=1", "TERM=xterm", "PATH=" + os.Getenv("PATH"), "XDG_STATE_HOME=" + h.path("state"), "TMPDIR=" + h.path("tmp")}
+	cmd.Env = []string{"TERM=xterm", "PATH=" + os.Getenv("PATH"), "XDG_STATE_HOME=" + h.path("state"), "TMPDIR=" + h.path("tmp")}
 	return cmd
 }
 

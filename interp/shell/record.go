@@ -204,12 +204,16 @@ func (sh *shell) reset(context.Context, string) error {
 	return nil
 }
 
-func (sh *shell) replay(ctx context.Context, _ string) error {
+func (sh *shell) replay(ctx context.Context, _ string) (failure error) {
 	steps := sh.steps
 	if err := sh.restart(); err != nil {
 		return err
 	}
-	var failure error
+	defer func() {
+		if failure != nil {
+			sh.steps = steps // they did succeed once, and :save or another :replay must not lack them
+		}
+	}()
 	for _, s := range steps {
 		if !sh.settings.quiet {
 			screen := sh.messageScreen()

@@ -65,6 +65,9 @@ func newShell(p Process, s *settings, onBroken func(error)) *shell {
 // restart replaces the session, if there is one, with a new one.
 func (sh *shell) restart() error {
 	s := sh.settings
+	if sh.session != nil && slices.Contains(s.files, "-") {
+		return errors.New("the session cannot start again: its data came from a pipe, which can be read only once")
+	}
 	options := interp.Options{
 		Memory: s.memory, Cluster: s.cluster, SplitSize: s.splitSize, Zone: s.zone,
 		Strict: s.strict, Overwrite: s.overwrite, Interpret: s.interpret,
