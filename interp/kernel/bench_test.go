@@ -80,7 +80,7 @@ func nativeLoop(s sample, f any) func() {
 	panic("no loop for " + reflect.TypeOf(f).String())
 }
 
-func kernelLoop(b *testing.B, f function.Func, in *column.Batch) func() {
+func kernelLoop(b testing.TB, f function.Func, in *column.Batch) func() {
 	use, need := useOf(f)
 	runner := f.Start(&function.Env{}, use, need)
 	return func() {

@@ -1,17 +1,29 @@
 package kernel
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"unsafe"
 
 	"github.com/gospark/gospark/interp/kernel/op"
+	"github.com/gospark/gospark/interp/kernel/rewrite"
 	"github.com/gospark/gospark/rdd/column"
 )
 
 // Fold runs in the row back end, as each row may depend on the one before.
 func (r *runner) Fold(acc *column.Batch, groups []int32, in *column.Batch) error {
+	if r.addsElements(acc, groups[:in.Rows], in) {
+		for k, v := range acc.Vectors[:len(r.lengths)] {
+			if rewrite.Numbers(r.plan.results[k]).Kind() == reflect.Float64 {
+				addElements[float64](v, groups[:in.Rows], in.Vectors[k], r.lengths[k])
+			} else {
+				addElements[int](v, groups[:in.Rows], in.Vectors[k], r.lengths[k])
+			}
+		}
+		return nil
+	}
 	m, leaves := r.rowMachine(), len(r.plan.results)
 	ofAcc := 0
 	for k := range m.feeds {
@@ -56,6 +68,55 @@ func (r *runner) store(acc *column.Batch, group int, results []*op.Reg) {
 	}
 	for k := range cells {
 		cells[k].Write(acc.Vectors[k].At(group), results[k].Data)
+	}
+}
+
+// addsElements reports whether the function only adds up vectors of numbers, on these rows. It sets r.lengths.
+func (r *runner) addsElements(acc *column.Batch, groups []int32, in *column.Batch) bool {
+	const mostTraces = 3 // the lengths of an accumulator that grows would never repeat
+	first := slices.IndexFunc(groups, func(group int32) bool { return group >= 0 })
+	if !r.owner.addsUp || first < 0 || r.failedTraces == mostTraces {
+		return false
+	}
+	r.lengths = r.lengths[:0]
+	for k, cell := range r.plan.results {
+		n := int(cell.Type.Size()) / 8
+		if cell.Class == op.Slice {
+			totals, rows := column.Values[op.Header](acc.Vectors[k]), column.Values[op.Header](in.Vectors[k])
+			n = rows[first].Len
+			for row, group := range groups {
+				if group >= 0 && (n == 0 || rows[row].Len != n || totals[group].Len != n) {
+					return false
+				}
+			}
+		}
+		r.lengths = append(r.lengths, n)
+	}
+	adds := cached(&r.plan.traces, fmt.Sprint(r.lengths), func() bool { return rewrite.AddsElements(r.plan.code.f, r.plan.results, r.lengths) })
+	if !adds {
+		r.failedTraces++
+	}
+	return adds
+}
+
+// addElements adds each row's n numbers to those of its group, in place.
+func addElements[T int | float64](acc *column.Vector, groups []int32, in *column.Vector, n int) {
+	size, isSlice := int(acc.Type.Size), acc.Type.Kind == column.Slice
+	numbers := func(data unsafe.Pointer, row int) []T {
+		p := unsafe.Add(data, row*size)
+		if isSlice {
+			p = (*op.Header)(p).Data
+		}
+		return unsafe.Slice((*T)(p), n)
+	}
+	totals, rows := acc.Data(), in.Data()
+	for row, group := range groups {
+		if group >= 0 {
+			total := numbers(totals, int(group))
+			for k, x := range numbers(rows, row) {
+				total[k] += x
+			}
+		}
 	}
 }
 

@@ -69,6 +69,8 @@ type kernel struct {
 	params  []any
 	// retains is true if the function may keep what it is given or allocates beyond its batch.
 	retains bool
+	// addsUp is true of a reducer whose leaves are all numbers, or vectors of them, and are all read.
+	addsUp bool
 }
 
 // Compile returns a function compiled if it can be, and else interpreted, with the reason in its Info.
@@ -100,6 +102,8 @@ func (c *Compiler) Compile(frozen *capture.Frozen, signature *types.Signature) f
 	k.info.Copies, k.info.Twins = u.copies(), u.twins()
 	if t.NumIn() == 2 && t.NumOut() == 1 && t.In(0) == t.Out(0) && t.In(1) == t.Out(0) {
 		k.info.Reduction = rewrite.Reduction(u.f.Clone(), u.results)
+		k.addsUp = !slices.ContainsFunc(u.results, func(c op.Cell) bool { return rewrite.Numbers(c) == nil }) &&
+			!slices.Contains(k.Reads(function.Fold, nil), false)
 	}
 	return k
 }
@@ -126,7 +130,7 @@ func (c *Compiler) compile(frozen *capture.Frozen, signature *types.Signature) (
 	}
 	f := lowered.Func
 	rewrite.Simplify(f)
-	if slices.ContainsFunc(f.Instrs(), func(in *ir.Instr) bool { return in.IsKind("closure") }) && givesFunctions(signature) {
+	if hasClosures(f) && givesFunctions(signature) {
 		return nil, nil, errors.New("it returns a function")
 	}
 	u := &unit{lowered, newCode(f, frozen.Func.Type()), f.Order()}
@@ -134,6 +138,10 @@ func (c *Compiler) compile(frozen *capture.Frozen, signature *types.Signature) (
 	c.units[literal] = append(kept[max(0, len(kept)+1-unitsPerLiteral):], u)
 	params, _ := u.Params(captured)
 	return u, params, nil
+}
+
+func hasClosures(f *ir.Func) bool {
+	return slices.ContainsFunc(f.Instrs(), func(in *ir.Instr) bool { return in.IsKind("closure") })
 }
 
 // givesFunctions reports whether the results may hold a closure, which could not outlive its task.

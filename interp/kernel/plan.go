@@ -35,9 +35,11 @@ type plan struct {
 	sole int
 	// splits is true if the result comes straight from cutting a string, so that the rows' slices share an array.
 	splits bool
+	// callsOut is true if the library may call a function or a method of the user's.
+	callsOut bool
 
-	rows    func() *vm.Program
-	vectors sync.Map
+	rows            func() *vm.Program
+	vectors, traces sync.Map
 }
 
 const none = -1
@@ -78,6 +80,7 @@ func (c *code) newPlan(use function.Use, need column.Mask) *plan {
 	}
 	rewrite.Specialise(f)
 	p.splits = len(f.Results) == 1 && f.Results[0].Def.IsKind("split")
+	p.callsOut = f.Has(op.Writes|op.Impure) || hasClosures(f)
 	uses := f.Uses()
 	var operands []int
 	for k, input := range f.Inputs {

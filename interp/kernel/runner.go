@@ -24,15 +24,21 @@ type runner struct {
 	encoded column.Mask
 	// wary is set after a panic, as a caller that goes on may well meet another.
 	wary bool
+	// greedy is set once a batch has needed too much memory for the vector back end.
+	greedy bool
 
 	// What a run leaves: a vector for each of the plan's results, or the rows that a filter keeps.
 	computed []*column.Vector
 	kept     []int32
 	marks    []uint8
 
-	out    *column.Batch
-	fixed  []*op.Reg // by leaf of out
-	staged []*column.Vector
+	out   *column.Batch
+	fixed []*op.Reg // by leaf of out
+
+	// For Fold.
+	staged       []*column.Vector
+	lengths      []int
+	failedTraces int
 }
 
 func (k *kernel) newRunner(env *function.Env, p *plan) *runner {
@@ -80,10 +86,11 @@ func (r *runner) prepareOutputs() {
 // run runs the rows of in, and returns how many come before the first that panics. The vector back
 // end may meet a later row's panic first, so then the rows run again in order, which it has left no trace of.
 func (r *runner) run(in *column.Batch) (rows int, err error) {
-	if r.owner.info.Backend == vectorBackend && !r.wary && in.Rows > 0 {
+	if r.owner.info.Backend == vectorBackend && !r.wary && !r.greedy && in.Rows > 0 {
 		if r.plan.sole != none && r.runByEntry(in) || r.runVector(in) {
 			return in.Rows, nil
 		}
+		r.greedy = r.task.Overspent()
 	}
 	rows, err = r.runRows(in)
 	r.wary = errors.As(err, new(*function.Panic))

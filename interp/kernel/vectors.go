@@ -67,7 +67,7 @@ func (r *runner) runVector(in *column.Batch) bool {
 		}
 	}
 	var arrived []int32
-	if r.owner.machine.Within(r.owner.frozen, r.env, func() { arrived = m.RunVector(in.Rows) }) != nil {
+	if !r.attempt(func() { arrived = m.RunVector(in.Rows) }) {
 		return false
 	}
 	if r.plan.use == function.Select {
@@ -77,6 +77,16 @@ func (r *runner) runVector(in *column.Batch) bool {
 		publish(v, r.plan.computed[k], m.Results[k], in.Rows)
 	}
 	r.commit()
+	return true
+}
+
+// attempt reports whether run returns. It tells the interpreter of the task only if run could enter it.
+func (r *runner) attempt(run func()) (ok bool) {
+	if r.plan.callsOut {
+		return r.owner.machine.Within(r.owner.frozen, r.env, run) == nil
+	}
+	defer func() { ok = recover() == nil }()
+	run()
 	return true
 }
 

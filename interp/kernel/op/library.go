@@ -40,7 +40,7 @@ func CallFlags(pkg, name string, t reflect.Type) Flags {
 		}
 	}
 	for result := range t.Outs() {
-		if !immutable(result) && result != reflect.TypeFor[error]() {
+		if !immutable(result) && (result != reflect.TypeFor[error]() || pkg == "errors") {
 			flags |= Fresh
 		}
 	}

@@ -77,6 +77,7 @@ func (o *operand[T]) from(i int32, start, n int) (series[T], int) {
 }
 
 func turns[T number](l Loop, run body[T]) Kernel {
+	interleaves := (l.Formula == Dot || l.Formula == Squares) && l.IsSlice[1] && l.IsSlice[2]
 	return func(s *Site, sel []int32) {
 		counters, bounds, r := s.binary()
 		var operands [4]operand[T]
@@ -84,6 +85,9 @@ func turns[T number](l Loop, run body[T]) Kernel {
 			operands[k] = operand[T]{s.In[2+k].lanes(), isSlice}
 		}
 		totals := s.Out[len(s.Out)-1].lanes() // the counter's, if there is no s
+		if interleaves && len(sel) > 1 {
+			sel = interleave[T](l, s, sel)
+		}
 		for _, i := range sel {
 			counter, bound := get[int](counters, i), get[int](bounds, i)
 			start, n := counter+l.IndexAhead, max(bound-l.TestAhead-counter, 0)
@@ -98,6 +102,45 @@ func turns[T number](l Loop, run body[T]) Kernel {
 			set(r, i, counter+n)
 		}
 	}
+}
+
+// interleave takes the turns of Dot or Squares for four rows at once, which hides how long each addition
+// takes, for as long as the rows are alike and share one of their slices. It returns the rows that are left.
+func interleave[T number](l Loop, s *Site, sel []int32) []int32 {
+	counters, bounds, r := s.binary()
+	initial, own, shared, totals := s.In[2].lanes(), s.In[3].lanes(), s.In[4].lanes(), s.Out[1].lanes()
+	if own.stride == 0 {
+		own, shared = shared, own
+	}
+	if counters.stride != 0 || shared.stride != 0 || get[int](counters, 0)+l.IndexAhead != 0 {
+		return sel
+	}
+	counter, isDot := get[int](counters, 0), l.Formula == Dot
+	for y := get[[]T](shared, 0); len(sel) >= 4; sel = sel[4:] {
+		i, j, k, m := sel[0], sel[1], sel[2], sel[3]
+		a, b, c, d := get[[]T](own, i), get[[]T](own, j), get[[]T](own, k), get[[]T](own, m)
+		bound := get[int](bounds, i)
+		n := bound - l.TestAhead - counter
+		if n <= 0 || n > min(len(y), len(a), len(b), len(c), len(d)) || get[int](bounds, j) != bound || get[int](bounds, k) != bound || get[int](bounds, m) != bound {
+			break
+		}
+		p, q, u, v := get[T](initial, i), get[T](initial, j), get[T](initial, k), get[T](initial, m)
+		a, b, c, d = a[:n], b[:n], c[:n], d[:n]
+		if isDot {
+			for at, w := range y[:n] {
+				p, q, u, v = p+T(a[at]*w), q+T(b[at]*w), u+T(c[at]*w), v+T(d[at]*w)
+			}
+		} else {
+			for at, w := range y[:n] {
+				e, f, g, h := a[at]-w, b[at]-w, c[at]-w, d[at]-w
+				p, q, u, v = p+T(e*e), q+T(f*f), u+T(g*g), v+T(h*h)
+			}
+		}
+		for lane, total := range [...]T{p, q, u, v} {
+			*(*T)(totals.at(sel[lane])), *(*int)(r.at(sel[lane])) = total, counter+n
+		}
+	}
+	return sel
 }
 
 func formula[T number](f Formula) body[T] {

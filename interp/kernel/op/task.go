@@ -23,6 +23,7 @@ type Task struct {
 	shared  map[any]any
 	stop    *atomic.Bool
 	keep    bool
+	spent   int // bytes taken from the heap since the last Reset
 	resets  int
 	pools   map[reflect.Type]*pool
 	inUse   []*pool
@@ -62,9 +63,22 @@ func (t *Task) Poll() {
 // Reset takes back all that rows have allocated.
 func (t *Task) Reset() {
 	t.text, t.Depth, t.Added.Added = t.text[:0], 0, t.Added.Added[:0]
-	t.resets++
+	t.resets, t.spent = t.resets+1, 0
 	for _, p := range t.inUse {
 		p.reset()
+	}
+}
+
+// vectorBudget bounds what rows that run together may allocate. Rows that run
+// one at a time need no bound, as each one's garbage can be collected.
+const vectorBudget = 128 << 20
+
+// Overspent reports whether the rows have gone past what they may allocate together.
+func (t *Task) Overspent() bool { return t.spent > vectorBudget && t.Rows > 1 }
+
+func (t *Task) spend(bytes int) {
+	if t.spent += bytes; t.Overspent() {
+		panic("the rows need too much memory to run together")
 	}
 }
 
@@ -96,10 +110,12 @@ const (
 // open returns an empty buffer, with room for n bytes at least, to append a string to.
 func (t *Task) open(n int) []byte {
 	if t.keep || n > maxBlock/4 {
+		t.spend(n)
 		return make([]byte, 0, n)
 	}
 	if n > cap(t.text)-len(t.text) {
 		t.text = make([]byte, 0, max(2*n, firstBlock, min(2*cap(t.text), maxBlock)))
+		t.spend(cap(t.text))
 	}
 	return t.text[len(t.text):]
 }
@@ -121,7 +137,7 @@ type pool struct {
 	size        int
 	// pointers says which words of a value hold pointers, and is nil if none does.
 	pointers   []bool
-	keep       bool
+	task       *Task
 	block      unsafe.Pointer
 	used, room int
 	// capacities remembers how Go rounds small capacities up.
@@ -131,7 +147,7 @@ type pool struct {
 func (t *Task) pool(elem reflect.Type) *pool {
 	p := t.pools[elem]
 	if p == nil {
-		p = &pool{elem: elem, slice: reflect.SliceOf(elem), size: int(elem.Size()), pointers: pointerWords(elem), keep: t.keep}
+		p = &pool{elem: elem, slice: reflect.SliceOf(elem), size: int(elem.Size()), pointers: pointerWords(elem), task: t}
 		t.pools[elem] = p
 		t.inUse = append(t.inUse, p)
 	}
@@ -149,7 +165,7 @@ func (p *pool) alloc(n int) unsafe.Pointer {
 }
 
 func (p *pool) allocBlock(n int) unsafe.Pointer {
-	if p.keep || p.size == 0 || n > maxBlock/4/p.size {
+	if p.task.keep || p.size == 0 || n > maxBlock/4/p.size {
 		return p.onHeap(n)
 	}
 	p.room = max(2*n+1, firstBlock/p.size, min(2*p.room, maxBlock/p.size))
@@ -158,6 +174,7 @@ func (p *pool) allocBlock(n int) unsafe.Pointer {
 }
 
 func (p *pool) onHeap(n int) unsafe.Pointer {
+	p.task.spend(n * p.size)
 	switch {
 	case p.pointers == nil && p.size == 8:
 		return unsafe.Pointer(unsafe.SliceData(make([]uint64, n)))
@@ -215,6 +232,7 @@ func (p *pool) move(dst, src unsafe.Pointer, n int) {
 func (p *pool) grow(h Header, n int) Header {
 	wanted := max(n, 2*h.Cap)
 	if wanted >= len(p.capacities) {
+		p.task.spend(wanted * p.size)
 		slice := reflect.NewAt(p.slice, unsafe.Pointer(new(h))).Elem()
 		slice.Grow(n - h.Len)
 		return Header{slice.UnsafePointer(), h.Len, slice.Cap()}

@@ -58,7 +58,7 @@ func foldConstants(f *ir.Func, in *ir.Instr) bool {
 	if in.Op.Is(op.Writes|op.Reads|op.Fresh) || slices.ContainsFunc(in.Args, func(v *ir.Value) bool { return v.Origin != ir.Constant }) {
 		return false
 	}
-	results, ok := evaluate(in.Op, in.Args)
+	results, ok := evaluate(in.Op, constantsOf(in.Args))
 	if ok {
 		constants := make([]*ir.Value, len(results))
 		for k, x := range results {
@@ -69,13 +69,21 @@ func foldConstants(f *ir.Func, in *ir.Instr) bool {
 	return ok
 }
 
+func constantsOf(values []*ir.Value) []any {
+	constants := make([]any, len(values))
+	for k, v := range values {
+		constants[k] = v.Const
+	}
+	return constants
+}
+
 // evaluate runs an operation on constants, and reports false if it panics.
-func evaluate(o *op.Op, args []*ir.Value) (results []any, ok bool) {
+func evaluate(o *op.Op, args []any) (results []any, ok bool) {
 	defer func() { ok = recover() == nil }()
 	in, out := make([]*op.Reg, len(args)), make([]*op.Reg, len(o.Out))
 	for k, arg := range args {
-		in[k] = op.NewReg(arg.Class, 1)
-		in[k].Set(arg.Const)
+		in[k] = op.NewReg(op.ClassOf(arg), 1)
+		in[k].Set(arg)
 	}
 	for k, c := range o.Out {
 		out[k] = op.NewReg(c, 1)
@@ -97,6 +105,8 @@ func simplifyMemory(f *ir.Func, in *ir.Instr) bool {
 		moved := *in.Op
 		moved.Imm += source.Op.Imm
 		in.Op, in.Args[0] = &moved, source.Args[0]
+	case in.Is("load"):
+		return forwardStore(in)
 	case in.Is("checkNil") && slices.ContainsFunc([]string{"alloc", "offset", "index", "extend", "pack", "broadcast", "regexp.MustCompile"}, source.Is):
 		in.Remove()
 	case source.Is("whole") && (in.Is("len") || in.Is("cap")):
@@ -113,6 +123,24 @@ func simplifyMemory(f *ir.Func, in *ir.Instr) bool {
 		return false
 	}
 	return true
+}
+
+// forwardStore gives a load the value that was just stored at its address.
+func forwardStore(load *ir.Instr) bool {
+	instrs := load.Block.Instrs
+	for _, in := range slices.Backward(instrs[:slices.Index(instrs, load)]) {
+		switch start := load.Op.Imm; {
+		case !in.Op.Is(op.Writes):
+		case !in.Is("store") || in.Args[0] != load.Args[0]:
+			return false
+		case in.Op.Imm == start && in.Op.Type == load.Op.Type:
+			load.ReplaceWith(in.Args[1])
+			return true
+		case in.Op.Imm < start+int(load.Op.Type.Size()) && start < in.Op.Imm+int(in.Op.Type.Size()):
+			return false
+		}
+	}
+	return false
 }
 
 func simplifyValues(f *ir.Func, in *ir.Instr, uses [][]ir.Use) bool {
@@ -181,9 +209,10 @@ func specialiseCalls(f *ir.Func) {
 			if !fixed(in.Args[1]) {
 				continue
 			}
-			in.Op = op.Contains("")
 			if folded := in.Args[0].Def; (folded.Is("strings.ToLower") || folded.Is("strings.ToUpper")) && onlySearched(folded.Outs[0], uses) {
 				in.Op, in.Args[0] = op.Contains(folded.Op.Name), folded.Args[0]
+			} else {
+				in.Op = op.Contains("")
 			}
 		case "strings.Split", "strings.SplitN":
 			if splitter(in) != "" {

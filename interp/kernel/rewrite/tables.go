@@ -24,7 +24,7 @@ func constantTables(f *ir.Func) (changed bool) {
 		constant := f.Const(built[0])
 		for _, fill := range fills {
 			if ok {
-				_, ok = evaluate(fill.Op, append([]*ir.Value{constant}, fill.Args[1:]...))
+				_, ok = evaluate(fill.Op, append([]any{built[0]}, constantsOf(fill.Args[1:])...))
 			}
 		}
 		if ok {

@@ -1,0 +1,281 @@
+package kernel_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/gospark/gospark/interp/kernel"
+	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
+)
+
+func expect[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// run returns what the function gives for each row, unquoted.
+func run[T any](f function.Func, rows ...T) string {
+	return strings.NewReplacer(`"[`, "", `]"`, "").Replace(strings.Join(outcomes(f, batchOf(rows, false)), "|"))
+}
+
+func TestRewritesFollowMeaning(t *testing.T) {
+	s := newSession(t, `func nth(s string, n int) string { return strings.Split(s, ",")[n] }; var word, w = "x", []float64{1, 2}`)
+	for _, c := range []struct{ source, has, lacks string }{
+		{`func(l string) string { return nth(l, 1) + nth(l, 4) }`, "pick strings.Split[1 4]", "index"},
+		{`func(l string) (s string) { if f := strings.Fields(l); len(f) > 0 { s = f[len(f)-1] }; return }`, "pick strings.Fields[-1]", "split"},
+		{`func(l string) (string, string) { return Field(l, 1), Field(l, 9) }`, "pick gospark.Field[0 8]", "= gospark.Field"},
+		{`func(l string) bool { return strings.Index(strings.ToLower(l), word) >= 0 }`, "contains strings.ToLower", "= strings."},
+		{`func(l string) string { return fmt.Sprintf("%s/%d", l, len(l)) }`, "sprintf", "alloc"},
+		{`func(l string) string { return l + "a" + l + "b" }`, `concat [in0 "a" in0 "b"]`, "alloc"},
+		{`func(l string) bool { return map[string]bool{"a": true}[l] }`, "lookup map", "update"},
+		{`func(l string) bool { return regexp.MustCompile("a+").MatchString(l) }`, "MatchString", "MustCompile"},
+		{`func(l string) bool { return len(l) > 2 && (l[0] == 1 || l[1] == 2) }`, "byteAt", "phi"},
+		{`func(l string) int { n, _ := strconv.Atoi(l); return n }`, "quietly", "alloc"},
+		{`func(l string) []string { return strings.FieldsFunc(l, func(c rune) bool { return c < 'A' }) }`, "split strings.FieldsFunc", "for a row"},
+		{`func(x []float64) (s float64) { for i := 0; i < len(x); i++ { s += math.Pow(x[i]-w[i], 2) }; return }`, "(x-y)*(x-y)", "Pow"},
+	} {
+		f := s.compile(c.source, asItIs)
+		use, need := useOf(f)
+		if listing := kernel.Listing(f, use, need); !strings.Contains(listing, c.has) || strings.Contains(listing, c.lacks) {
+			t.Errorf("%s: want %q and no %q in\n%s", c.source, c.has, c.lacks, listing)
+		}
+	}
+}
+
+func TestReadsOnlyWhatIsNeededOrCanPanic(t *testing.T) {
+	f := newSession(t, "type R struct { A, B string; C, D int }").compile(`func(r R) (string, string, int) { return r.A, strings.ToUpper(r.B), 1 / r.C }`, asItIs)
+	expect(t, "for the first result", f.Reads(function.Map, column.Mask{true, false, false}), column.Mask{true, false, true, false})
+	expect(t, "for the second", f.Reads(function.Map, column.Mask{false, true, false}), column.Mask{false, true, true, false})
+}
+
+func TestReducersAreRecognised(t *testing.T) {
+	const sum, least, most, first, last = function.Sum, function.Min, function.Max, function.First, function.Last
+	s := newSession(t, "type T struct { N, Low int; High, Name string }")
+	for source, want := range map[string][]function.Reduce{
+		`func(a, b int) int { return b + a }`:                                                                                 {sum},
+		`func(a, b int8) int8 { return a + b }`:                                                                               {sum},
+		`func(a, b float64) float64 { return max(a, b) }`:                                                                     {most},
+		`func(a, b uint) uint { if a >= b { return b }; return a }`:                                                           {least},
+		`func(a, b int) int { return b }`:                                                                                     {last},
+		`func(a, b int) int { return int(int8(a + b)) }`:                                                                      nil,
+		`func(a, b int) int { if uint(a) < uint(b) { return a }; return b }`:                                                  nil,
+		`func(a, b float64) float64 { if a > b { return a }; return b }`:                                                      nil,
+		`func(a, b string) string { return a + b }`:                                                                           nil,
+		`func(a, b T) T { if a.N > b.N { return a }; return b }`:                                                              nil,
+		`func(a, b int) int { if b < 0 { panic("negative") }; return a + b }`:                                                 nil,
+		`func(a, b T) T { a.N += b.N; if b.Low < a.Low { a.Low = b.Low }; if b.High > a.High { a.High = b.High }; return a }`: {sum, least, most, first},
+	} {
+		expect(t, source, s.compile(source, asItIs).Info().Reduction, want)
+	}
+}
+
+// fold folds rows into two groups, in two batches, and returns the accumulators.
+func fold[T any](f function.Func, start []T, rows ...T) string {
+	acc, runner := deepCopy(batchOf(start, false)), f.Start(&function.Env{}, function.Fold, nil)
+	for range 2 {
+		if err := runner.Fold(acc, []int32{0, 1, -1, 0}[:len(rows)], deepCopy(batchOf(rows, false))); err != nil {
+			return err.Error()
+		}
+	}
+	results := f.Info().Results
+	return fmt.Sprint(append(valuesAt(results, acc.Vectors, 0), valuesAt(results, acc.Vectors, 1)...))
+}
+
+func TestFoldAgreesWithTheInterpreter(t *testing.T) {
+	s := newSession(t, "type V struct { X []float64; A [2]int; B [2]int; S string }; type W struct { X []float64; N int }")
+	type V struct {
+		X    []float64
+		A, B [2]int
+		S    string
+	}
+	type W struct {
+		X []float64
+		N int
+	}
+	both := func(source string, f func(function.Func) string) {
+		expect(t, source, f(s.compile(source, asItIs)), f(s.compile(source, interpreted)))
+	}
+	for _, body := range []string{
+		`for i := range a.X { a.X[i] += b.X[i] }; a.N += b.N; return a`,
+		`s := make([]float64, len(a.X)); for i, x := range b.X { s[i] = x + a.X[i] }; return W{s, a.N + b.N}`,
+		`s := slices.Clone(a.X); for i := len(s) - 1; i >= 0; i-- { s[i] += b.X[i] }; return W{s, a.N + b.N}`,
+		`for i := range a.X[1:] { a.X[i] += b.X[i] }; a.N += b.N; return a`,
+		`for i := range a.X { a.X[i] += b.X[0] }; a.N += b.N; return a`,
+		`for i := range a.X { a.X[i] += b.X[i] + b.X[i] }; a.N += b.N; return a`,
+		`for i := range a.X { a.X[i] += b.X[i] }; _ = a.X[2]; a.N += b.N; return a`,
+		`return W{append(a.X, b.X...), a.N + b.N}`,
+	} {
+		for _, last := range [][]float64{{7, 8}, {7}} {
+			both("func(a, b W) W { "+body+" }", func(f function.Func) string {
+				return fold(f, []W{{[]float64{1, 2}, 1}, {[]float64{3, 4}, 2}}, W{[]float64{.5, 5}, 3}, W{[]float64{6, 9}, 4}, W{}, W{last, 5})
+			})
+		}
+	}
+	both(`func(a, b V) V { return V{append([]float64{1}, a.X...), a.B, [2]int{a.A[1], b.A[0]}, a.S + b.S} }`, func(f function.Func) string {
+		return fold(f, []V{{S: "p"}, {A: [2]int{1, 2}}}, V{A: [2]int{3, 4}, S: "q"}, V{A: [2]int{5, 6}, S: "r"}, V{}, V{S: "s"})
+	})
+	both(`func(a, b [2]int) [2]int { for i := range a { a[i] += b[i] }; return a }`, func(f function.Func) string {
+		return fold(f, [][2]int{{1, 2}, {3, 4}}, [2]int{5, 6}, [2]int{7, 8})
+	})
+}
+
+func TestOneCompilationServesEveryClosureOfALiteral(t *testing.T) {
+	s := newSession(t, "offset := 1")
+	s.run(`func scaled(k int, g func(int) int) func(int) int { return func(n int) int { return k*g(n) + offset } }
+		func double(n int) int { return 2 * n }
+		func square(n int) int { return n * n }`)
+	first := s.compile("scaled(10, double)", asItIs)
+	s.run("offset = 2")
+	second, other := s.compile("scaled(100, double)", asItIs), s.compile("scaled(100, square)", asItIs)
+	expect(t, "results", []string{run(first, 3), run(second, 3), run(other, 3)}, []string{"61", "602", "902"})
+	expect(t, "shared", []bool{kernel.ShareCode(first, second), kernel.ShareCode(first, other)}, []bool{true, false})
+}
+
+func TestSameComparesCodeAndCapturedValues(t *testing.T) {
+	s := newSession(t, "func modulo(k int) func(int) int { return func(n int) int { return n % k } }")
+	same := s.compile("modulo(3)", asItIs).(interface{ Same(function.Func) bool }).Same
+	for source, want := range map[string]bool{"modulo(3)": true, "modulo(4)": false, "func(n int) int { return n }": false} {
+		expect(t, source, same(s.compile(source, asItIs)), want)
+	}
+}
+
+func TestBroadcastsAndAccumulators(t *testing.T) {
+	s, total := newSession(t, ""), &function.Accumulator{}
+	for _, err := range []error{
+		s.machine.Define("total", "Accumulator[int]", value.Handle{Ref: total}),
+		s.machine.Define("table", "Broadcast[[]int]", value.Handle{Ref: &function.Broadcast{Value: reflect.ValueOf(&[]int{10, 20}).Elem()}}),
+	} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	f, env := s.compile(`func(n int) int { total.Add(1); return table.Value()[n] }`, asItIs), &function.Env{}
+	out, err := f.Start(env, function.Map, column.Mask{true}).Map(batchOf([]int{1, 0, 2, 1}, false))
+	expect(t, "back end", f.Info().Backend, "vector")
+	expect(t, "results", column.Values[int](out.Vectors[0]), []int{20, 10})
+	expect[error](t, "panic", err, &function.Panic{Row: 2, Message: "runtime error: index out of range [2] with length 2"})
+	expect(t, "added before the panic, once", env.Added, []function.Addition{{To: total, Int: 3}})
+}
+
+func TestDictionariesAreKept(t *testing.T) {
+	type row struct{ A, B string }
+	f := newSession(t, "").compile(`func(a, b string) (string, string) { return strings.ToUpper(a), b }`, asItIs)
+	in := batchOf([]row{{"x", "p"}, {"y", "q"}, {"x", "p"}}, true)
+	out, err := f.Start(&function.Env{}, function.Map, column.Mask{true, true}).Map(in)
+	if err != nil || out.Vectors[0].Dictionary == nil || out.Vectors[1].Dictionary != in.Vectors[1].Dictionary {
+		t.Fatalf("got %v and %+v", err, out.Vectors)
+	}
+	expect(t, "values", column.Values[string](out.Vectors[0]), []string{"X", "Y", "X"})
+}
+
+func TestBackEndsAndReasons(t *testing.T) {
+	s := newSession(t, "")
+	for source, want := range map[string]string{
+		`func(n int) float64 { return rand.Float64() + float64(time.Now().Unix()) }`:                "vector ",
+		`func(n int) string { var b strings.Builder; fmt.Fprint(&b, n); return b.String() }`:        "vector ",
+		`func(n int) { fmt.Println(n) }`:                                                            "row ",
+		`func(v []int) int { sort.Ints(v); return v[0] }`:                                           "row ",
+		`func(n int) int { if n > 0 { goto b }; a: n++; b: n *= 2; if n < 9 { goto a }; return n }`: "row ",
+		"func(n int) int {\n\tdefer func() {}()\n\treturn n\n}":                                     "yaegi 2:2: it uses defer",
+		`func(n int) func() int { return func() int { return n } }`:                                 "yaegi it returns a function",
+	} {
+		backend, reason, _ := strings.Cut(want, " ")
+		if info := s.compile(source, asItIs).Info(); info.Backend != backend || !strings.HasSuffix(info.Why, reason) {
+			t.Errorf("%s: got %s, %q; want %s", source, info.Backend, info.Why, want)
+		}
+	}
+}
+
+func TestRunawayFunctions(t *testing.T) {
+	s := newSession(t, "func deep(n int) int { return deep(n+1) + 1 }")
+	if got := run(s.compile("deep", asItIs), 0); !strings.Contains(got, "stack overflow") {
+		t.Errorf("recursion: got %s", got)
+	}
+	for _, how := range []mode{asItIs, byRow, interpreted} {
+		env := &function.Env{Stop: new(atomic.Bool)}
+		runner := s.compile("func(n int) bool { for n > 0 {}; return true }", how).Start(env, function.Select, nil)
+		go env.Stop.Store(true)
+		if _, err := runner.Select(batchOf([]int{0, 1}, false)); !errors.Is(err, function.ErrStopped) {
+			t.Errorf("endless loop: got %v", err)
+		}
+	}
+	greedy := s.compile("func(n int) int { big := make([]byte, n<<20); big[1] = 2; return len(big) }", asItIs)
+	expect(t, "rows that need much memory", run(greedy, slices.Repeat([]int{3}, 48)...), strings.Repeat("|3145728", 48)[1:])
+}
+
+// TestComparisonsOfWholeColumns covers the vector instructions, the words of short strings, and the ends of both.
+func TestComparisonsOfWholeColumns(t *testing.T) {
+	s := newSession(t, "")
+	agree := func(source string, f func(function.Func) string) {
+		expect(t, source, f(s.compile(source, asItIs)), f(s.compile(source, interpreted)))
+	}
+	ints := slices.Repeat([]int{math.MinInt, -1, 0, 1, 2, math.MaxInt, math.MaxInt - 1}, 3)
+	floats := slices.Repeat([]float64{math.Inf(-1), math.NaN(), 0, math.Copysign(0, -1), 5e-324, 1, math.Inf(1)}, 3)
+	for _, operator := range []string{"<", "<=", "==", "!=", ">", ">="} {
+		for _, k := range []string{"math.MinInt", "1", "math.MaxInt"} {
+			agree(fmt.Sprintf("func(x int) bool { return x %s %s }", operator, k), func(f function.Func) string { return run(f, ints...) })
+		}
+		for _, k := range []string{"math.Inf(-1)", "0", "math.NaN()", "math.Inf(1)"} {
+			agree(fmt.Sprintf("func(x float64) bool { return x %s %s }", operator, k), func(f function.Func) string { return run(f, floats...) })
+		}
+	}
+	const letters = "abcdefghijklmnopqr"
+	for n := range len(letters) {
+		want, texts := letters[:n], []string{""}
+		for k := range n {
+			texts = append(texts, want[:k], want[:k]+"-"+want[k+1:])
+		}
+		texts = append(texts, want, want+"-", "-"+want)
+		agree(fmt.Sprintf("func(s string) (a, b, c bool) { return %[1]q == s, strings.HasPrefix(s, %[1]q), strings.HasSuffix(s, %[1]q) }", want),
+			func(f function.Func) string { return run(f, texts...) })
+	}
+}
+
+// TestLibraryStandInsMatchTheLibrary runs the operations that replace library functions on awkward text.
+func TestLibraryStandInsMatchTheLibrary(t *testing.T) {
+	s := newSession(t, "var re, posix = regexp.MustCompile(`(a|ab)(c)?|\\d*`), regexp.MustCompilePOSIX(`a|ab`)")
+	texts := []string{"", "-", "+", "+7", "-0", "007", "1_0", "1e3", ".5", "5.", "-1.25", "inf", "NaN", "0x1f", "9223372036854775808", "99x", "300", "5-",
+		"@AZ[`az{ MiXed Case Text", "İÉ\xff ab", "abc a 12", " a\u00a0b\tc ", "2024-02-29 23:59:59", "1969-12-31 23:59:59", "2024-02-30 00:00:00"}
+	for _, results := range []string{
+		"strconv.Atoi(s)", "strconv.ParseInt(s, 10, 8)", "strconv.ParseInt(s, 0, 64)", "strconv.ParseFloat(s, 64)", "strconv.ParseFloat(s, 32)",
+		"func() (int, bool) { n, err := strconv.Atoi(s); return n, err == nil }()", "func() (float64, bool) { x, err := strconv.ParseFloat(s, 64); return x, err == nil }()",
+		"strings.ToLower(s), strings.ToUpper(s)", `strings.ReplaceAll(s, "a", "<>"), strings.ReplaceAll(s, "", "-")`,
+		`strings.Split(s, "") == nil, len(strings.SplitN(s, "-", 0))`, `strings.SplitN(s, "-", 2), strings.Split(s, "ab")`,
+		"strings.FieldsFunc(s, unicode.IsSpace), strings.FieldsFunc(s, func(c rune) bool { return 99/(c-'x') < 0 })",
+		"strings.Map(func(c rune) rune { return c - 50 }, s), slices.Collect(strings.FieldsSeq(s))",
+		`re.FindStringSubmatch(s), re.FindAllString(s, -1)`, `re.ReplaceAllString(s, "<$2>"), posix.FindString(s)`,
+		`fmt.Sprintf("%5s|%-5s|%q|%%|%x", s, s, s, s), fmt.Sprintf("%04d|%-4d|%v|%.2f|%c|%d", 3-len(s), len(s), uint8(200), 1/float64(len(s)), 65, uint(len(s)-9))`,
+		`func() (string, error) { t, err := time.Parse(time.DateTime, s); return t.In(time.FixedZone("x", 1800)).Truncate(time.Hour).Format(time.RFC3339Nano), err }()`,
+	} {
+		source := "func(s string) (any, any) { return " + results + " }"
+		expect(t, results, run(s.compile(source, asItIs), texts...), run(s.compile(source, interpreted), texts...))
+	}
+}
+
+func TestCommonPathsDoNotAllocate(t *testing.T) {
+	s := newSession(t, "var re = regexp.MustCompile(`(\\d+) (\\w+)`)")
+	in := batchOf(slices.Repeat([]string{"GET 12 a", "PUT - b c"}, 500), false)
+	for _, source := range []string{
+		`func(l string) (string, int) { f := strings.Split(l, " "); n, _ := strconv.Atoi(f[1]); return fmt.Sprintf("%s:%d", f[0], n) + f[2], n }`,
+		`func(l string) (out []string) { for _, w := range strings.Fields(strings.ToLower(l)) { out = append(out, w) }; return }`,
+		`func(l string) bool { m := re.FindStringSubmatch(l); return m != nil && m[2] == "a" }`,
+	} {
+		loop := kernelLoop(t, s.compile(source, asItIs), in)
+		for range 8 {
+			loop()
+		}
+		if n := testing.AllocsPerRun(5, loop); n > 20 {
+			t.Errorf("%s: %v allocations for %d rows", source, n, in.Rows)
+		}
+	}
+}
