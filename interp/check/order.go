@@ -122,7 +122,7 @@ func isInOrder(instr ssa.Instruction) bool {
 		_, toSlice := instr.Type().Underlying().(*types.Slice)
 		return toSlice
 	case ssa.Value:
-		return isBoxedAtOnce(instr)
+		return len(*instr.Referrers()) == 0 || isBoxedAtOnce(instr) // an unused load is the nil check of &*p
 	}
 	return false
 }

@@ -51,6 +51,7 @@ func BenchmarkCall(b *testing.B) {
 		{"map", `func(s string) int { m := map[string]int{}; for _, w := range strings.Fields(s) { m[w]++ }; return len(m) }`},
 		{"loop100", `func(s string) (n int) { for i := range 100 { n += i * i % 7 }; return n }`},
 		{"slice100", `func(s string) int { v := make([]int, 100); for i := 1; i < len(v); i++ { v[i] = v[i-1] + i }; return v[99] }`},
+		{"sort100", `func(s string) int { v := make([]Hit, 100); for i := range v { v[i].N = i * 37 % 100 }; slices.SortFunc(v, func(a, b Hit) int { return cmp.Compare(a.N, b.N) }); return v[0].N }`},
 		{"fib12", `func(s string) int { return fib(12) }`},
 	} {
 		b.Run(test[0], func(b *testing.B) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	yaegi "github.com/traefik/yaegi/interp"
 	"golang.org/x/tools/go/ssa"
@@ -46,18 +47,16 @@ type scratchKey struct {
 
 // emit returns fn as a function that runs in yaegi; see code.body. Each function has an interpreter of
 // its own, so compiling one never disturbs another that is running, and all of it can be collected.
-func (m *Machine) emit(fn *ssa.Function, results []reflect.Type) reflect.Value {
+func (m *Machine) emit(fn *ssa.Function, results []reflect.Type) func(values) values {
 	e := &emitter{
 		Machine: m, fn: fn, written: m.isWritten(fn),
 		exports: map[string]reflect.Value{}, typeNames: map[reflect.Type]string{}, names: map[ssa.Value]string{},
 		tuples: map[ssa.Value][]string{}, scratches: map[scratchKey]string{}, registers: map[string][]string{},
 		local: map[ssa.Value]bool{}, free: map[reflect.Type][]string{},
 	}
-	in := []reflect.Type{reflect.TypeFor[*frame](), reflect.TypeFor[**int]()}
-	params := []string{"fr " + e.typeName(e.shape(in[0])), "watch **int"}
+	params := []string{"fr " + e.typeName(reflect.TypeFor[unsafe.Pointer]()), "watch **int"}
 	addParam := func(v ssa.Value) {
-		e.names[v] = "p" + strconv.Itoa(len(in))
-		in = append(in, e.erase(v))
+		e.names[v] = "p" + strconv.Itoa(len(params))
 		params = append(params, e.names[v]+" "+e.typeName(e.shapeOf(v)))
 	}
 	for _, v := range fn.FreeVars {
@@ -66,14 +65,14 @@ func (m *Machine) emit(fn *ssa.Function, results []reflect.Type) reflect.Value {
 	for _, v := range fn.Params {
 		addParam(v)
 	}
-	if len(in)+len(results) > 127 {
+	if len(params)+len(results) > 127 {
 		panic(&value.LimitError{Reason: "a function in the shell cannot have more than 125 parameters, results and captured variables"})
 	}
 	// yaegi leaves a function quietly at an operation that it lacks, so a last result says that a return was reached.
 	results = append(slices.Clip(results), reflect.TypeFor[bool]())
 	var resultNames []string
 	for _, t := range results {
-		resultNames = append(resultNames, e.typeName(e.shape(t)))
+		resultNames = append(resultNames, e.typeName(t))
 	}
 	for _, block := range fn.Blocks {
 		if block != fn.Recover {
@@ -84,7 +83,7 @@ func (m *Machine) emit(fn *ssa.Function, results []reflect.Type) reflect.Value {
 	if err != nil {
 		panic(&value.LimitError{Reason: fmt.Sprintf("internal error: yaegi rejects the form of %s: %v", fn.Name(), err)})
 	}
-	return native.FuncAs(native.FuncOf(body), reflect.FuncOf(in, results, false))
+	return native.BodyOf(body)
 }
 
 // source puts the function together. yaegi zeroes a frame when it makes it, and would allocate

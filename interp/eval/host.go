@@ -148,7 +148,7 @@ func (e *emitter) equality(x, y ssa.Value, want bool) any {
 
 func (e *emitter) makeClosure(v *ssa.MakeClosure) {
 	fn := v.Fn.(*ssa.Function)
-	body, signature := e.code(fn), e.Universe.Signature(fn)
+	body, signature := e.code(fn), e.signatureShape(e.Universe.Signature(fn))
 	var in []reflect.Type
 	for _, free := range fn.FreeVars {
 		in = append(in, e.erase(free))

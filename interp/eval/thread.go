@@ -164,8 +164,8 @@ type code struct {
 	fn      *ssa.Function
 
 	once    sync.Once
-	body    reflect.Value // takes a frame, the address of its field "at", the bindings and the arguments
-	results []reflect.Type
+	body    func(values) values // takes shapes: of a frame, the address of its field "at", the bindings and the arguments
+	results []reflect.Type      // shapes
 	failure any
 }
 
@@ -183,14 +183,14 @@ func (c *code) compile() {
 		Fail(err)
 	}
 	for result := range c.fn.Signature.Results().Variables() {
-		c.results = append(c.results, c.machine.Universe.Erase(result.Type()))
+		c.results = append(c.results, c.machine.shape(c.machine.Universe.Erase(result.Type())))
 	}
 	c.body = c.machine.emit(c.fn, c.results)
 }
 
-// funcValue returns a func value that runs the code.
-func (c *code) funcValue(bindings []reflect.Value, signature reflect.Type) native.Func {
-	return native.FuncOf(reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value { return c.call(bindings, args) }))
+// funcValue returns a func value that runs the code, given the shape of its signature.
+func (c *code) funcValue(bindings []reflect.Value, shape reflect.Type) native.Func {
+	return native.FuncOf(reflect.MakeFunc(shape, func(args []reflect.Value) []reflect.Value { return c.call(bindings, args) }))
 }
 
 func (c *code) call(bindings, args []reflect.Value) (results []reflect.Value) {
@@ -213,7 +213,15 @@ func (c *code) call(bindings, args []reflect.Value) (results []reflect.Value) {
 		f.recoverable, t.deferring = t.deferring, nil
 	}
 	in := make([]reflect.Value, 0, 2+len(bindings)+len(args))
-	in = append(append(append(in, reflect.ValueOf(f), reflect.ValueOf(&f.at)), bindings...), args...)
+	in = append(in, reflect.ValueOf(unsafe.Pointer(f)), reflect.ValueOf(&f.at))
+	for _, binding := range bindings {
+		if binding.Kind() == reflect.Pointer {
+			in = append(in, reflect.ValueOf(binding.UnsafePointer()))
+		} else {
+			in = append(in, value.As(binding, c.machine.shape(binding.Type())))
+		}
+	}
+	in = append(in, args...)
 	t.top = f
 	t.depth++
 	p := t.protect(func() { results = c.runBody(in) }, f)
@@ -230,7 +238,7 @@ func (c *code) call(bindings, args []reflect.Value) (results []reflect.Value) {
 }
 
 func (c *code) runBody(in []reflect.Value) []reflect.Value {
-	results := c.body.Call(in)
+	results := c.body(in)
 	if !results[len(c.results)].Bool() {
 		panic(&value.LimitError{Reason: "internal error: yaegi left " + c.fn.Name() + " before its end"})
 	}
@@ -297,7 +305,7 @@ func (i interpreter) Func(closure *value.Closure, signature reflect.Type) native
 	if value.IsAPI(closure.Fn) {
 		return native.FuncOf(i.machine.apiFunc(closure.Fn, signature))
 	}
-	return i.machine.code(closure.Fn).funcValue(closure.Bindings, signature)
+	return i.machine.code(closure.Fn).funcValue(closure.Bindings, i.machine.signatureShape(signature))
 }
 
 func (i interpreter) Shim(name string) any { return i.machine.shim(name) }

@@ -43,6 +43,23 @@ func FuncAs(f Func, t reflect.Type) reflect.Value {
 	return reflect.ValueOf(*(*any)(unsafe.Pointer(&[2]unsafe.Pointer{Word(t), f})))
 }
 
+// madeFunc is what a func value from reflect.MakeFunc points to.
+type madeFunc struct {
+	code, stack, argumentBytes, pointerRegisters uintptr
+	typ                                          unsafe.Pointer
+	body                                         func([]reflect.Value) []reflect.Value
+}
+
+// BodyOf returns the function from which reflect.MakeFunc made v, to be called without
+// reflect's marshalling. For any other function it returns v.Call.
+func BodyOf(v reflect.Value) func([]reflect.Value) []reflect.Value {
+	f := FuncOf(v)
+	if sample := FuncOf(reflect.MakeFunc(v.Type(), nil)); *(*uintptr)(f) == *(*uintptr)(sample) && (*madeFunc)(f).typ == Word(v.Type()) {
+		return (*madeFunc)(f).body
+	}
+	return v.Call
+}
+
 // Entry is the code address of a method.
 type Entry int32
 
