@@ -29,6 +29,7 @@ type emitter struct {
 	typeNames map[reflect.Type]string
 	names     map[ssa.Value]string
 	tuples    map[ssa.Value][]string
+	places    map[*ssa.Alloc]string
 	scratches map[scratchKey]string
 	registers map[string][]string // by the name of their type
 	count     int
@@ -52,12 +53,12 @@ func (m *Machine) emit(fn *ssa.Function, results []reflect.Type) func(values) va
 		Machine: m, fn: fn, written: m.isWritten(fn),
 		exports: map[string]reflect.Value{}, typeNames: map[reflect.Type]string{}, names: map[ssa.Value]string{},
 		tuples: map[ssa.Value][]string{}, scratches: map[scratchKey]string{}, registers: map[string][]string{},
-		local: map[ssa.Value]bool{}, free: map[reflect.Type][]string{},
+		places: map[*ssa.Alloc]string{}, local: map[ssa.Value]bool{}, free: map[reflect.Type][]string{},
 	}
-	params := []string{"fr " + e.typeName(reflect.TypeFor[unsafe.Pointer]()), "watch **int"}
+	params := []string{"fr " + e.typeName(reflect.TypeFor[unsafe.Pointer]()), "watch " + e.typeName(reflect.TypeFor[**int]())}
 	addParam := func(v ssa.Value) {
 		e.names[v] = "p" + strconv.Itoa(len(params))
-		params = append(params, e.names[v]+" "+e.typeName(e.shapeOf(v)))
+		params = append(params, e.names[v]+" "+e.hostType(e.shapeOf(v))) // yaegi would look a built-in type up at each call
 	}
 	for _, v := range fn.FreeVars {
 		addParam(v)

@@ -35,6 +35,10 @@ func (e *emitter) typeName(t reflect.Type) string {
 	if t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String {
 		return t.String()
 	}
+	return e.hostType(t)
+}
+
+func (e *emitter) hostType(t reflect.Type) string {
 	if _, ok := e.typeNames[t]; !ok {
 		e.typeNames[t] = e.export(reflect.Zero(reflect.PointerTo(t)))
 	}
