@@ -85,3 +85,18 @@ func TestRandomPipelinesGiveTheModelsAnswers(t *testing.T) {
 		})
 	}
 }
+
+func TestTheManualsTranscriptsHold(t *testing.T) {
+	t.Chdir("../..")
+	pages, _ := filepath.Glob("docs/*.md")
+	for _, page := range append(pages, "README.md") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// The cluster's page needs a cluster.
+		if strings.Contains(string(text), "\n$ gospark-shell") && !strings.Contains(string(text), "$ gospark-shell --master") {
+			t.Run(page, func(t *testing.T) { output(t, "--check", page) })
+		}
+	}
+}
