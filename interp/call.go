@@ -23,7 +23,7 @@ func (h *handle) String() string {
 	if h.dataset == nil {
 		return "sc"
 	}
-	return fmt.Sprintf("dataset of %s, in %d partitions", h.dataset.Type.Name, h.dataset.Partitions)
+	return "dataset of " + h.dataset.Type.Name
 }
 
 // call is one call of the API.
