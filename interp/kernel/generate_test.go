@@ -40,16 +40,17 @@ const locals = `	a, b, c := n, len(s), 3
 // operation that may panic, as Go leaves the order of several open.
 type generator struct {
 	*rand.Rand
-	results  []string // the kinds of the function's results
-	mayPanic bool
-	counters []string
-	loops    []string
-	names    int
+	productions map[string][]string
+	results     []string // the kinds of the function's results
+	mayPanic    bool
+	counters    []string
+	loops       []string
+	names       int
 }
 
 // generate returns a function whose name ends with its seed.
 func generate(seed int) string {
-	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
+	g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), productions: productions()}
 	g.results = [][]string{{"int", "string", "float64"}, {"int", "string", "P"}, {"bool"}, {"[]string"}}[g.IntN(4)]
 	body := g.block(g.IntN(4))
 	return fmt.Sprintf("func f%d(s string, n int) (%s) {\n%s%s%s\n}\n", seed, strings.Join(g.results, ", "), locals, body, g.expand("@return", 2))
@@ -127,7 +128,7 @@ func (g *generator) produce(kind string, depth int) string {
 		}
 		return "return " + strings.Join(values, ", ")
 	}
-	choices := productions()[kind]
+	choices := g.productions[kind]
 	if depth <= 0 {
 		choices = choices[:2]
 	}

@@ -178,6 +178,20 @@ func TestDictionariesAreKept(t *testing.T) {
 	expect(t, "values", column.Values[string](out.Vectors[0]), []string{"X", "Y", "X"})
 }
 
+func TestFiltersOfLargeDictionaries(t *testing.T) {
+	s := newSession(t, "")
+	var rows []string
+	for k := range 3003 {
+		rows = append(rows, fmt.Sprint(k*7%2500))
+	}
+	for _, test := range []string{`s >= "2" && s < "4"`, `s == "77"`, `s == ""`, `strings.Contains(s, "7")`} {
+		f := s.compile("func(s string) bool { return "+test+" }", asItIs)
+		if !slices.Equal(outcomes(f, batchOf(rows, true)), outcomes(f, batchOf(rows, false))) {
+			t.Errorf("%s: a dictionary changes the answer", test)
+		}
+	}
+}
+
 func TestBackEndsAndReasons(t *testing.T) {
 	s := newSession(t, "")
 	for source, want := range map[string]string{

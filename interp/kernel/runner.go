@@ -133,11 +133,13 @@ func (r *runner) Expand(in *column.Batch) (*column.Batch, []int32, error) {
 	_, err := r.run(in)
 	lists, elem := column.Values[op.Header](r.computed[0]), r.owner.leaves[0].Elem
 	total, start := measure(lists, int(elem.Size))
-	r.kept = slices.Grow(r.kept[:0], total)[:total]
-	at := 0
+	const run = 8
+	parents, at := slices.Grow(r.kept[:0], total+run)[:total+run], 0
+	r.kept = parents[:total]
 	for row, list := range lists {
-		for k := range r.kept[at : at+list.Len] {
-			r.kept[at+k] = int32(row)
+		for k := 0; k < list.Len; k += run { // whole runs, as a loop of varying length is mispredicted
+			parent := int32(row)
+			*(*[run]int32)(parents[at+k:]) = [run]int32{parent, parent, parent, parent, parent, parent, parent, parent}
 		}
 		at += list.Len
 	}

@@ -36,3 +36,15 @@ func dealRange[T int | float64](values []T, low, high T, f Fork) (dealt, yes int
 	}
 	return 8 * groups, dealFloatsAVX2((*float64)(first), groups, float64(low), float64(high), f, positions())
 }
+
+//go:noescape
+func selectCodesAVX2(rows *int32, codes *uint16, groups int, low, span int, positions *[256][8]uint8) int
+
+// selectRange lists in rows those of the first codes that lie from low to high, and returns how many it read and listed.
+func selectRange(rows []int32, codes []uint16, low, high int) (read, listed int) {
+	groups := len(codes) / 8
+	if groups == 0 || !scan.Vectorized() {
+		return 0, 0
+	}
+	return 8 * groups, selectCodesAVX2(&rows[0], &codes[0], groups, low, high-low, positions())
+}

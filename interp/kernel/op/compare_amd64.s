@@ -90,3 +90,41 @@ loop:
 	MOVQ R8, ret+56(FP)
 	VZEROUPPER
 	RET
+
+// func selectCodesAVX2(rows *int32, codes *uint16, groups int, low, span int, positions *[256][8]uint8) int
+TEXT ·selectCodesAVX2(SB), NOSPLIT, $0-56
+	MOVQ         rows+0(FP), R8
+	MOVQ         codes+8(FP), SI
+	MOVQ         groups+16(FP), CX
+	MOVQ         low+24(FP), AX
+	VMOVD        AX, X4
+	VPBROADCASTW X4, X4
+	MOVQ         span+32(FP), AX
+	VMOVD        AX, X5
+	VPBROADCASTW X5, X5
+	MOVQ         positions+40(FP), R10
+	START
+
+loop:
+	VMOVDQU   (SI), X0
+	VPSUBW    X4, X0, X0
+	VPMINUW   X5, X0, X1
+	VPCMPEQW  X1, X0, X0
+	VPACKSSWB X0, X0, X0
+	VPMOVMSKB X0, AX
+	MOVBLZX   AL, AX
+	VPMOVZXBD (R10)(AX*8), Y2
+	VPADDD    Y7, Y2, Y2
+	VMOVDQU   Y2, (R8)
+	POPCNTL   AX, BX
+	LEAQ      (R8)(BX*4), R8
+	VPADDD    Y6, Y7, Y7
+	ADDQ      $16, SI
+	DECQ      CX
+	JNZ       loop
+
+	SUBQ R11, R8
+	SHRQ $2, R8
+	MOVQ R8, ret+48(FP)
+	VZEROUPPER
+	RET

@@ -12,7 +12,7 @@ import (
 	"github.com/gospark/gospark/rdd/scan"
 )
 
-// dense reports whether sel holds every lane of r, so that r can be read or written as a slice.
+// dense reports whether sel holds every lane of r, which it then does in order, so that r can be read or written as a slice.
 func (s *Site) dense(r *Reg, sel []int32) bool { return r.Stride != 0 && len(sel) == s.Task.Rows }
 
 // rows is the strings of a Site's selected lanes, as the slice that package scan takes.
@@ -20,21 +20,20 @@ type rows struct {
 	gathered []string
 }
 
-// of returns r's strings, the buffer that holds them if that is known, and whether they are
-// in the order of the lanes rather than that of sel.
-func (g *rows) of(s *Site, r *Reg, sel []int32) (values []string, text string, dense bool) {
+// of returns r's strings, and the buffer that holds them if that is known.
+func (g *rows) of(s *Site, r *Reg, sel []int32) (values []string, text string) {
 	if s.dense(r, sel) {
 		if r.Column != nil {
 			text = r.Column.Text
 		}
-		return unsafe.Slice((*string)(r.Data), len(sel)), text, true
+		return unsafe.Slice((*string)(r.Data), len(sel)), text
 	}
 	g.gathered = resized(g.gathered, len(sel))
 	a := r.lanes()
 	for k, i := range sel {
 		g.gathered[k] = get[string](a, i)
 	}
-	return g.gathered, "", false
+	return g.gathered, ""
 }
 
 func resized[T any](values []T, n int) []T {
@@ -76,8 +75,8 @@ func Pick(name string, want []int, countTo int) *Op {
 			if picker == nil {
 				picker = scan.NewPicker(separatorOf(name, s), want, countTo)
 			}
-			values, _, dense := in.of(s, s.a, sel)
-			if dense {
+			values, _ := in.of(s, s.a, sel)
+			if s.dense(s.r, sel) {
 				for k := range out {
 					out[k] = unsafe.Slice((*string)(s.Out[k+1].Data), len(sel))
 				}
@@ -138,14 +137,11 @@ func Split(name string) *Op {
 			if separator == nil {
 				separator = separatorOf(name, s)
 			}
-			values, _, dense := in.of(s, s.a, sel)
+			values, _ := in.of(s, s.a, sel)
 			counts = resized(counts, len(sel))
 			at, r := len(arena.open(s.Task)), s.r.lanes()
 			arena.strings = separator.AppendAll(arena.strings, counts, values)
 			for k, i := range sel {
-				if dense {
-					i = int32(k)
-				}
 				end := at + counts[k]
 				set(r, i, arena.strings[at:end:end])
 				at = end
@@ -163,10 +159,11 @@ type selector interface {
 type search struct {
 	rows
 	found []int32
+	marks []bool
 }
 
 func (g *search) deal(s *Site, subject *Reg, sel []int32, f Fork, by selector) int {
-	values, text, dense := g.of(s, subject, sel)
+	values, text := g.of(s, subject, sel)
 	g.found = by.Select(g.found[:0], values, text)
 	switch len(g.found) {
 	case 0:
@@ -174,14 +171,15 @@ func (g *search) deal(s *Site, subject *Reg, sel []int32, f Fork, by selector) i
 	case len(sel):
 		return AllYes
 	}
-	found, n := append(g.found, -1), 0
-	for k, i := range sel {
-		if dense {
-			i = int32(k)
-		}
-		n = f.deal(k, n, i, found[n] == int32(k))
+	g.marks = resized(g.marks, len(sel))
+	clear(g.marks)
+	for _, k := range g.found {
+		g.marks[k] = true
 	}
-	g.found = found
+	n := 0
+	for k, marked := range g.marks {
+		n = f.deal(k, n, sel[k], marked)
+	}
 	return n
 }
 

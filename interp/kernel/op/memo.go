@@ -112,3 +112,40 @@ func gather[T any](r, table lanes, codes []uint16, sel []int32) {
 		*(*T)(r.at(i)) = *(*T)(table.at(int32(codes[i])))
 	}
 }
+
+// CodeSet is a set of a dictionary's codes.
+type CodeSet struct {
+	has             []uint8
+	size, low, high int
+}
+
+// Reset empties the set, for a dictionary with the given number of entries.
+func (c *CodeSet) Reset(entries int) {
+	c.has, c.size = slices.Grow(c.has[:0], entries)[:entries], 0
+	clear(c.has)
+}
+
+// Add adds a code that is greater than all before it.
+func (c *CodeSet) Add(code int) {
+	if c.size == 0 {
+		c.low = code
+	}
+	c.has[code], c.size, c.high = 1, c.size+1, code
+}
+
+// Select overwrites rows with the indexes of the codes that are in the set.
+func (c *CodeSet) Select(rows []int32, codes []uint16) []int32 {
+	if c.size == 0 {
+		return rows[:0]
+	}
+	rows = slices.Grow(rows[:0], len(codes))[:len(codes)]
+	read, n, has := 0, 0, c.has
+	if c.high-c.low < c.size {
+		read, n = selectRange(rows, codes, c.low, c.high)
+	}
+	for i, code := range codes[read:] {
+		rows[n] = int32(read + i)
+		n += int(has[code])
+	}
+	return rows[:n]
+}

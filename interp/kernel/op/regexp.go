@@ -134,18 +134,14 @@ func findSubmatch() *Op {
 				}
 				return
 			}
-			values, text, dense := m.rows.of(s, s.b, sel)
+			values, text := m.rows.of(s, s.b, sel)
 			m.found, m.indexes = m.of(re).SelectSubmatch(m.found[:0], m.indexes[:0], values, text)
 			for _, i := range sel {
 				set(r, i, Header{})
 			}
 			width := 2 * (re.NumSubexp() + 1)
 			for n, k := range m.found {
-				i := k
-				if !dense {
-					i = sel[k]
-				}
-				set(r, i, m.texts(s.Task, values[k], m.indexes[n*width:][:width], 1))
+				set(r, sel[k], m.texts(s.Task, values[k], m.indexes[n*width:][:width], 1))
 			}
 		}
 	}}

@@ -146,7 +146,7 @@ func (f *Frame) RunVector(n int) (arrived []int32) {
 			continue
 		}
 		b.waiting = nil
-		if len(sel) == n {
+		if len(sel) == n { // operations rely on this
 			sel = f.all[:n]
 		}
 		f.run(b.steps, sel)
