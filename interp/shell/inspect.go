@@ -243,4 +243,4 @@ func completeOpen(argument string) complete.Completion {
 	return completePath(argument)
 }
 
-const openUsage = "usage: :open [NAME] [--as FORMAT] PATH..."
+const openUsage = "usage: :open [NAME] [--as FORMAT] [PATH...]"
