@@ -18,7 +18,8 @@ import (
 	"time"
 )
 
-//go:generate bridge/build.sh
+// bridgeJar is built by bridge/build.sh.
+//
 //go:embed bridge.jar
 var bridgeJar string
 
