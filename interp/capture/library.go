@@ -177,12 +177,12 @@ func changesReceiver(pkg, receiver, name string, t types.Type) bool {
 // returnsArgument reports whether the results of a library function may share memory with its arguments.
 func returnsArgument(fn *ssa.Function) bool {
 	name := value.BaseName(fn)
-	switch pkg := value.PackageOf(fn); {
-	case pkg == "bytes" || pkg == "regexp":
+	switch pkg := value.PackageOf(fn); pkg {
+	case "bytes", "regexp":
 		return startsWithAny(name, "Trim Split Fields Cut Find Bytes")
-	case pkg == "sort":
+	case "sort":
 		return name == "Reverse"
-	case pkg == "sync" || pkg == "sync/atomic":
+	case "sync", "sync/atomic":
 		return name == "Load"
 	default:
 		return strings.HasPrefix(pkg, "container/")

@@ -16,7 +16,8 @@ type integer interface {
 }
 
 func integerOperators[T integer](a, b T) (out []any) {
-	out = append(out, a+b, a-b, a*b, a&b, a|b, a^b, a&^b, -a, ^a, a+100, 100-a, a*3, a&^5, a/3, a%3, a<<3, a>>3, a<<70, a>>70, min(a, b), max(a, 5))
+	far := 70
+	out = append(out, a+b, a-b, a*b, a&b, a|b, a^b, a&^b, -a, ^a, a+100, 100-a, a*3, a&^5, a/3, a%3, a<<3, a>>3, a<<far, a>>far, min(a, b), max(a, 5))
 	if b != 0 {
 		out = append(out, a/b, a%b, 100/b)
 	}
@@ -43,8 +44,10 @@ func complexOperators[T complex64 | complex128](a, b T) []any {
 	return []any{a + b, a - b, a * b, a / b, -a, a * 2, a == b, a != b, complex64(a), complex128(a)}
 }
 
+func same[T comparable](a, b T) bool { return a == b }
+
 func stringOperators[T ~string](a, b T) []any {
-	return []any{a + b, "x" + a, a + "x", a == b, a != b, a < b, a <= b, a > b, a >= b, a == "a", "a" < b, len(a), []rune(a), min(a, b), !(a < b) == (b < a)}
+	return []any{a + b, "x" + a, a + "x", a == b, a != b, a < b, a <= b, a > b, a >= b, a == "a", "a" < b, len(a), []rune(a), min(a, b), !same(a, b)}
 }
 
 func compare[T any](t *testing.T, m *Machine, name string, compiled func(a, b T) []any, samples ...T) {
@@ -60,8 +63,9 @@ func compare[T any](t *testing.T, m *Machine, name string, compiled func(a, b T)
 }
 
 func compareIntegers[T integer](t *testing.T, m *Machine) {
+	halfUlp := 25 // of a float32, so that rounding twice would show
 	top := T(1) << (reflect.TypeFor[T]().Bits() - 1)
-	samples := []T{0, 1, 7, 64, ^T(0), ^T(6), top, top - 1, top>>1 + top>>25 + 1}
+	samples := []T{0, 1, 7, 64, ^T(0), ^T(6), top, top - 1, top>>1 + top>>halfUlp + 1}
 	compare(t, m, "integerOperators", integerOperators[T], samples...)
 	compare(t, m, "realOperators", realOperators[T], samples...)
 }

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -24,7 +25,7 @@ import (
 
 var (
 	goPrograms  = flag.Bool("goprograms", false, "run the programs in the installed Go's test folder")
-	programTime = flag.Duration("programtime", time.Minute, "how long one of them may take")
+	programTime = flag.Duration("programtime", 10*time.Second, "how much CPU time one of them may take")
 )
 
 // A program runs in a process of its own, which finds its name in this variable.
@@ -53,8 +54,16 @@ func runProgram(file string) int {
 	if err != nil {
 		panic(err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), *programTime)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
+	go func() {
+		for range time.Tick(100 * time.Millisecond) {
+			var usage syscall.Rusage
+			if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) == nil && time.Duration(usage.Utime.Nano()+usage.Stime.Nano()) > *programTime {
+				cancel()
+			}
+		}
+	}()
 	os.Args = os.Args[:1]
 	_, err = m.Run(ctx, check.Source{Text: string(text), File: file})
 	var exit *ExitError

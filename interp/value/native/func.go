@@ -21,8 +21,8 @@ var (
 )
 
 // Implemented in assembly. entries and forward are jumped to, never called.
-func entries()
-func forward()
+func entries() //nolint:unused
+func forward() //nolint:unused
 func entriesAddress() unsafe.Pointer
 func forwardAddress() unsafe.Pointer
 

@@ -43,10 +43,6 @@ type (
 		descriptor
 		elem *descriptor
 	}
-	funcDescriptor struct {
-		descriptor
-		ins, outs uint16
-	}
 	structDescriptor struct {
 		descriptor
 		pkgPath *byte
@@ -93,9 +89,6 @@ func TypeAt(word unsafe.Pointer) reflect.Type {
 
 // IsDirect reports whether an interface holds a t itself, rather than its address.
 func IsDirect(t reflect.Type) bool { return describe(t).flags&flagDirect != 0 }
-
-// Equal returns the run time's == for values of type t, given their addresses.
-func Equal(t reflect.Type) func(p, q unsafe.Pointer) bool { return describe(t).equal }
 
 func describe(t reflect.Type) *descriptor { return (*descriptor)(Word(t)) }
 
