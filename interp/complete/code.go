@@ -195,7 +195,14 @@ func argumentLiterals(checker *check.Checker, before string, c context) []Candid
 		return nil
 	}
 	want, ok := parameter.Underlying().(*types.Signature)
-	if !ok {
+	if receiver := signature.Recv(); !ok && call.after.text == "Foreach" && receiver != nil && check.IsHandle(receiver.Type()) {
+		// PairRDD's takes either of two kinds of function, so its type says neither.
+		var pair []*types.Var
+		for t := range receiver.Type().(*types.Named).TypeArgs().Types() {
+			pair = append(pair, types.NewParam(token.NoPos, nil, "", t))
+		}
+		want = types.NewSignatureType(nil, nil, nil, types.NewTuple(pair...), nil, false)
+	} else if !ok {
 		return nil
 	}
 	earlier := make([]types.Type, index)

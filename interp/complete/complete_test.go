@@ -66,6 +66,7 @@ func TestCode(t *testing.T) {
 		{`lines.Filter(`, `func(l string) bool { return `},
 		{`lines.Filter(fu`, `func(l string) bool { return `},
 		{`hits.Foreach(`, `func(h Hit) { `},
+		{`counts.Foreach(`, `func(k string, v int) { `},
 		{`counts.Filter(`, `func(k string, v int) bool { return `},
 		{`counts.ReduceByKey(`, `func(a, b int) int { return `},
 		{`counts.Pairs().Filter(`, `func(p Pair[string, int]) bool { return `},

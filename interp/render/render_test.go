@@ -264,9 +264,15 @@ func TestCodeIsColouredAndEscaped(t *testing.T) {
 }
 
 func BenchmarkPrintMillionRows(b *testing.B) {
-	rows := make([]pair[string, int], 1_000_000)
+	type row struct {
+		ID    int
+		Path  string
+		Score float64
+		OK    bool
+	}
+	rows := make([]row, 1_000_000)
 	for i := range rows {
-		rows[i] = pair[string, int]{strings.Repeat("/path", 1+i%5), i}
+		rows[i] = row{i, strings.Repeat("/path", 1+i%5), float64(i) / 8, i%3 == 0}
 	}
 	for _, format := range Formats() {
 		b.Run(string(format), func(b *testing.B) {

@@ -60,17 +60,17 @@ func (sh *shell) sayStatus(succeeded bool) {
 			sh.remark("  " + line)
 		}
 	}
-	warnings := status.Warnings()
-	for _, warning := range warnings {
-		// One that the last jobs gave too has been read, and keeps to a quiet line.
-		if screen.Width > 0 && slices.Contains(sh.warned, warning) {
-			sh.console.say(screen.Paint(render.Dim, render.Excerpt("  warning: "+warning, screen.Width-1)) + "\n")
-		} else {
-			sh.warn(warning)
-		}
+	if rejects := status.Rejects(); rejects != "" {
+		sh.warn(rejects)
 	}
-	if len(warnings) > 0 {
-		sh.warned = warnings
+	// Every action on a dataset gives its notes again, so those that were just read are not repeated.
+	if notes, ran := status.Notes(); ran {
+		for _, note := range notes {
+			if !slices.Contains(sh.noted, note) {
+				sh.warn(note)
+			}
+		}
+		sh.noted = notes
 	}
 	for _, advice := range status.Advice() {
 		sh.sayLabelled("note: ", advice)

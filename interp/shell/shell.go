@@ -37,7 +37,7 @@ type shell struct {
 	steps     []step         // what :save and :record write
 	loading   []string       // the scripts being run, outermost first
 	written   []fs.FileInfo  // by :save and :record
-	warned    []string       // the last warnings of jobs
+	noted     []string       // the notes of the last entry that ran a job
 	failed    bool           // some failure has been reported
 	restoring bool           // entries are being replayed by --resume, in silence
 
@@ -94,7 +94,7 @@ func (sh *shell) restart() error {
 			sh.noteStateFailure(sh.journal.Clear())
 		}
 	}
-	sh.session, sh.format, sh.entries, sh.steps = fresh, s.format, nil, nil
+	sh.session, sh.format, sh.entries, sh.steps, sh.noted = fresh, s.format, nil, nil, nil
 	return nil
 }
 

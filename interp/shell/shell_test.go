@@ -290,6 +290,14 @@ func TestRejectsAreNeverQuiet(t *testing.T) {
 	runShell(t, ":open e.jsonl", "--strict", "--format=csv").is(1, "", "e.jsonl:2")
 }
 
+func TestANoteIsNotRepeated(t *testing.T) {
+	inDirectory(t, "e.jsonl", "{\"n\":1}\n{}\nbad\n")
+	o := runShell(t, "x := lines.ParseJSON[struct{ N int }]()\nx.Count()\n1\nx.Count()", "--quiet", "e.jsonl")
+	if strings.Count(o.stderr, "rejected") != 2 || strings.Count(o.stderr, "absent") != 1 {
+		t.Error(o.stderr)
+	}
+}
+
 func TestParseOpen(t *testing.T) {
 	inDirectory(t, "syslog", "")
 	for argument, want := range map[string]string{

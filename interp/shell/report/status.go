@@ -124,14 +124,17 @@ func (s *Status) Advice() []string {
 	return advice
 }
 
-// Warnings says what may make the answers differ from what the user expects.
-func (s *Status) Warnings() []string {
+// Notes returns the jobs' remarks on what may make an answer differ from what the user expects, and whether any job ran.
+func (s *Status) Notes() (notes []string, ran bool) { return s.notes, s.jobs > 0 }
+
+// Rejects says how many lines were set aside, or nothing if none was.
+func (s *Status) Rejects() string {
 	if s.rejected == 0 {
-		return s.notes
+		return ""
 	}
 	rejects := render.Count(s.rejected, "line") + " rejected"
 	if s.firstReject != "" {
 		rejects += " (first: " + render.Excerpt(s.firstReject, 80) + ")"
 	}
-	return append([]string{rejects + "; see :rejects"}, s.notes...)
+	return rejects + "; see :rejects"
 }
