@@ -117,7 +117,12 @@ func sessionOperation(name string) operation {
 			return reflect.ValueOf(value.Handle{Ref: &function.Broadcast{Value: c.copied(0)}}), nil
 		}
 	case "Broadcast.Value":
-		return func(c *call) (reflect.Value, error) { return c.self.(*function.Broadcast).Value, nil }
+		return func(c *call) (reflect.Value, error) {
+			if c.env == nil {
+				return c.self.(*function.Broadcast).Outside(), nil
+			}
+			return c.self.(*function.Broadcast).Value, nil
+		}
 	case "Context.Accumulator":
 		return func(*call) (reflect.Value, error) {
 			return reflect.ValueOf(value.Handle{Ref: &function.Accumulator{}}), nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"reflect"
+	"slices"
 
 	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/eval"
@@ -17,6 +18,11 @@ func (s *Session) bind(at eval.Site) (eval.APIFunc, error) {
 	body := operationFor(at.Receiver, at.Name)
 	if body == nil {
 		return nil, fmt.Errorf("%s is declared, and has no implementation", at.Name)
+	}
+	if at.Receiver == "PairRDD" && at.Name == "Foreach" {
+		if err := checkPairConsumer(at); err != nil {
+			return nil, err
+		}
 	}
 	invoke := func(in eval.Invocation) ([]reflect.Value, error) {
 		c := &call{site: &at, session: s, ctx: in.Context, env: in.Env}
@@ -33,6 +39,27 @@ func (s *Session) bind(at eval.Site) (eval.APIFunc, error) {
 		return s.cluster.shipper.Recording(at, invoke), nil
 	}
 	return invoke, nil
+}
+
+// checkPairConsumer holds Foreach to its two forms, which no constraint of a method can spell.
+func checkPairConsumer(at eval.Site) error {
+	key, value := at.TypeArgs[0], at.TypeArgs[1]
+	if f, ok := at.Params[1].Underlying().(*types.Signature); ok && f.Results().Len() == 0 && !f.Variadic() {
+		var takes []types.Type
+		for param := range f.Params().Variables() {
+			takes = append(takes, param.Type())
+		}
+		if len(takes) == 1 {
+			if pair, ok := types.Unalias(takes[0]).(*types.Named); ok && pair.Obj().Name() == "Pair" && pair.Obj().Pkg().Path() == check.APIPath {
+				takes = slices.Collect(pair.TypeArgs().Types())
+			}
+		}
+		if slices.EqualFunc(takes, []types.Type{key, value}, types.Identical) {
+			return nil
+		}
+	}
+	both := check.TypeString(key) + ", " + check.TypeString(value)
+	return fmt.Errorf("cannot use %s in argument to Foreach: it takes func(%s) or func(Pair[%[2]s])", check.TypeString(at.Params[1]), both)
 }
 
 // compile freezes a function that is given to a dataset, and compiles it.

@@ -180,6 +180,25 @@ lists.Reduce(func(a, b []int) []int { a[0]++; return a })[0] = 7`)
 	s.expect(`lists.Collect(), lists.Unpersist().Collect()`, "[[3 1 2]] [[3 1 2]]")
 }
 
+func TestChangingABroadcastValueChangesNoDataset(t *testing.T) {
+	s := newTestSession(t, Options{})
+	s.must(`table := sc.Broadcast([]int{1})
+d := sc.Range(0, 1).Map(func(i int) int { return table.Value()[i] })
+table.Value()[0] = 2`)
+	s.expect(`d.Collect()`, "[1]")
+}
+
+func TestForeachOnPairsTakesEitherForm(t *testing.T) {
+	s := newTestSession(t, Options{})
+	s.must(`pairs := sc.Range(0, 4, 4).KeyBy(strconv.Itoa)
+pairs.Foreach(func(k string, v int) { fmt.Print(k) })
+pairs.Foreach(func(p Pair[string, int]) { fmt.Print(p) })`)
+	if got, want := s.out.String(), "0123{0 0}{1 1}{2 2}{3 3}"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	s.refuse(`pairs.Foreach(func(k, v int) {})`, "func(string, int) or func(Pair[string, int])")
+}
+
 func TestMisuseSaysWhatToDo(t *testing.T) {
 	s := newTestSession(t, Options{})
 	s.must(`ints, words := sc.Range(0, 4, 2), sc.Parallelize([]string{"a"})

@@ -6,11 +6,22 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+
+	"github.com/gospark/gospark/rdd/column"
 )
 
 // Broadcast is a read-only value that functions share without copying it again.
 type Broadcast struct {
 	Value reflect.Value // addressable
+
+	once    sync.Once
+	outside reflect.Value
+}
+
+// Outside returns the value for code that is no dataset's function. It is a copy, so that changing it changes no dataset.
+func (b *Broadcast) Outside() reflect.Value {
+	b.once.Do(func() { b.outside = (&column.Copier{KeepStrings: true}).Copy(b.Value) })
+	return b.outside
 }
 
 // SharedByReference keeps capture from copying the value.
