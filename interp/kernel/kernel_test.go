@@ -40,6 +40,7 @@ func TestRewritesFollowMeaning(t *testing.T) {
 		{`func(l string) bool { return map[string]bool{"a": true}[l] }`, "lookup map", "update"},
 		{`func(l string) bool { return regexp.MustCompile("a+").MatchString(l) }`, "MatchString", "MustCompile"},
 		{`func(l string) bool { return len(l) > 2 && (l[0] == 1 || l[1] == 2) }`, "byteAt", "phi"},
+		{`func(n int) bool { return n >= 500 && n < 600 || n == 429 }`, "in [429 430 500 600]", "<"},
 		{`func(l string) int { n, _ := strconv.Atoi(l); return n }`, "quietly", "alloc"},
 		{`func(l string) []string { return strings.FieldsFunc(l, func(c rune) bool { return c < 'A' }) }`, "split strings.FieldsFunc", "for a row"},
 		{`func(x []float64) (s float64) { for i := 0; i < len(x); i++ { s += math.Pow(x[i]-w[i], 2) }; return }`, "(x-y)*(x-y)", "Pow"},
@@ -258,6 +259,7 @@ func TestComparisonsOfWholeColumns(t *testing.T) {
 // TestLibraryStandInsMatchTheLibrary runs the operations that replace library functions on awkward text.
 func TestLibraryStandInsMatchTheLibrary(t *testing.T) {
 	s := newSession(t, "var re, posix = regexp.MustCompile(`(a|ab)(c)?|\\d*`), regexp.MustCompilePOSIX(`a|ab`)")
+	s.run(`type Name string; type Size int; func (s Size) String() string { return []string{"none", "one", "two"}[s] }`)
 	texts := []string{"", "-", "+", "+7", "-0", "007", "1_0", "1e3", ".5", "5.", "-1.25", "inf", "NaN", "0x1f", "9223372036854775808", "99x", "300", "5-",
 		"@AZ[`az{ MiXed Case Text", "İÉ\xff ab", "abc a 12", " a\u00a0b\tc ", "2024-02-29 23:59:59", "1969-12-31 23:59:59", "2024-02-30 00:00:00"}
 	for _, results := range []string{
@@ -267,7 +269,9 @@ func TestLibraryStandInsMatchTheLibrary(t *testing.T) {
 		`strings.Split(s, "") == nil, len(strings.SplitN(s, "-", 0))`, `strings.SplitN(s, "-", 2), strings.Split(s, "ab")`,
 		"strings.FieldsFunc(s, unicode.IsSpace), strings.FieldsFunc(s, func(c rune) bool { return 99/(c-'x') < 0 })",
 		"strings.Map(func(c rune) rune { return c - 50 }, s), slices.Collect(strings.FieldsSeq(s))",
-		`re.FindStringSubmatch(s), re.FindAllString(s, -1)`, `re.ReplaceAllString(s, "<$2>"), posix.FindString(s)`,
+		`re.FindStringSubmatch(s), re.FindAllString(s, -1)`, `re.FindAllStringSubmatch(s, 3), append(re.FindStringIndex(s), re.FindStringSubmatchIndex(s)...)`,
+		`fmt.Sprintf("%v %8s %d %T %v", Size(len(s)), Size(2), Size(1), Name(s), Name(s)), fmt.Sprint(1, Size(len(s)), Name(s), 2.5, s, true, 3)`,
+		`re.ReplaceAllString(s, "<$2>"), posix.FindString(s)`,
 		`fmt.Sprintf("%5s|%-5s|%q|%%|%x", s, s, s, s), fmt.Sprintf("%04d|%-4d|%v|%.2f|%c|%d", 3-len(s), len(s), uint8(200), 1/float64(len(s)), 65, uint(len(s)-9))`,
 		`func() (string, error) { t, err := time.Parse(time.DateTime, s); return t.In(time.FixedZone("x", 1800)).Truncate(time.Hour).Format(time.RFC3339Nano), err }()`,
 	} {

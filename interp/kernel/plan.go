@@ -80,7 +80,7 @@ func (c *code) newPlan(use function.Use, need column.Mask) *plan {
 	}
 	rewrite.Specialise(f)
 	p.splits = len(f.Results) == 1 && f.Results[0].Def.IsKind("split")
-	p.callsOut = f.Has(op.Writes|op.Impure) || hasClosures(f)
+	p.callsOut = f.Has(op.Writes|op.Impure) || slices.ContainsFunc(f.Instrs(), func(in *ir.Instr) bool { return in.IsKind("closure") || in.IsKind("string") })
 	uses := f.Uses()
 	var operands []int
 	for k, input := range f.Inputs {

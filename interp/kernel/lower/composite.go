@@ -17,9 +17,7 @@ func (fr *frame) composite(v ssa.Value) cells {
 	case *ssa.Alloc:
 		return fr.emit(op.Alloc(fr.erase(v.Type()).Elem()))
 	case *ssa.FieldAddr:
-		p := fr.one(v.X)
-		fr.checkNil(p)
-		return cells{fr.offset(p, int(fr.universe.Field(pointee(v.X.Type()), v.Field).Offset))}
+		return cells{fr.offset(fr.pointer(v.X), int(fr.universe.Field(pointee(v.X.Type()), v.Field).Offset))}
 	case *ssa.Field:
 		start := 0
 		for k := range v.Field {
@@ -60,6 +58,15 @@ func (fr *frame) composite(v ssa.Value) cells {
 
 func pointee(t types.Type) types.Type { return t.Underlying().(*types.Pointer).Elem() }
 
+// pointer returns a pointer that is about to be followed. That of a captured variable cannot be nil.
+func (fr *frame) pointer(v ssa.Value) *ir.Value {
+	p := fr.one(v)
+	if free, ok := v.(*ssa.FreeVar); !ok || free.Parent().Parent() == nil {
+		fr.checkNil(p)
+	}
+	return p
+}
+
 func (b *builder) offset(p *ir.Value, n int) *ir.Value {
 	moved := b.emit1(op.Offset(n), p)
 	if at, ok := b.frozen[p]; ok {
@@ -91,8 +98,7 @@ func (b *builder) store(p *ir.Value, values cells, t reflect.Type) {
 }
 
 func (fr *frame) storeTo(s *ssa.Store) {
-	p, v := fr.one(s.Addr), fr.value(s.Val)
-	fr.checkNil(p)
+	p, v := fr.pointer(s.Addr), fr.value(s.Val)
 	fr.store(p, v, fr.erase(s.Addr.Type()).Elem())
 	if alloc, ok := s.Addr.(*ssa.Alloc); ok && alloc.Block() == s.Block() && onlyLoaded(alloc, s) {
 		fr.contents[p] = v

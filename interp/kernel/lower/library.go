@@ -1,9 +1,7 @@
 package lower
 
 import (
-	"go/constant"
 	"go/token"
-	"go/types"
 	"reflect"
 	"slices"
 	"strings"
@@ -98,30 +96,4 @@ func (b *builder) yieldEach(list, yield *ir.Value, t reflect.Type) {
 	b.block = next
 	ir.LinkWith(next, header, b.emit(op.Arithmetic(token.ADD, integer), k, b.f.Const(1)))
 	b.join([]arrival{{finished, nil}, {stopped, nil}}, nil)
-}
-
-// sprintf lowers fmt.Sprintf of a constant format and plain operands, and returns nil for any other call.
-func (fr *frame) sprintf(fn *ssa.Function, args []ssa.Value) cells {
-	if fn.String() != "fmt.Sprintf" {
-		return nil
-	}
-	format, constantFormat := args[0].(*ssa.Const)
-	operands, listed := variadic(args[1])
-	if !constantFormat || !listed {
-		return nil
-	}
-	var values cells
-	var kinds []reflect.Type
-	for _, operand := range operands {
-		known, ok := fr.boxes[fr.one(operand)]
-		basic, isBasic := types.Unalias(known.t).(*types.Basic)
-		if !ok || !isBasic || basic.Info()&(types.IsBoolean|types.IsOrdered) == 0 {
-			return nil
-		}
-		values, kinds = append(values, known.value...), append(kinds, fr.erase(basic))
-	}
-	if o := op.Sprintf(constant.StringVal(format.Value), kinds); o != nil {
-		return fr.emit(o, values...)
-	}
-	return nil
 }

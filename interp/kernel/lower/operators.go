@@ -113,8 +113,7 @@ func (fr *frame) unary(v *ssa.UnOp) cells {
 	}
 	t, x := fr.erase(v.Type()), fr.one(v.X)
 	if v.Op == token.MUL {
-		fr.checkNil(x)
-		return fr.load(x, t)
+		return fr.load(fr.pointer(v.X), t)
 	}
 	fr.requireReal(t)
 	switch {

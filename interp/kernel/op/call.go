@@ -41,6 +41,9 @@ func layoutsOf(types []reflect.Type) []Layout {
 func Call(name string, flags Flags, t reflect.Type) *Op {
 	in, out := slices.Collect(t.Ins()), slices.Collect(t.Outs())
 	if words, ok := argumentWords(in); ok && inRegisters(out) {
+		if run := commonCall(signatureOf(in) + ":" + signatureOf(out)); run != nil {
+			return plain(name, flags, run, Classes(out...)...)
+		}
 		if run := directCall(Classes(out...)); run != nil {
 			return &Op{Name: name, Flags: flags, Out: Classes(out...), Start: func(*Task) Kernel {
 				return func(s *Site, sel []int32) { run(s, sel, words) }
@@ -67,7 +70,7 @@ const (
 // arguments says where the words of a call's arguments are in its registers, in the order of the machine's.
 type arguments struct {
 	integers, floats []argumentWord
-	bools            []int // which of integers are single bytes
+	bools            uint // a bit for each of integers that is a single byte
 }
 
 type argumentWord struct {
@@ -94,7 +97,7 @@ func argumentWords(in []reflect.Type) (*arguments, bool) {
 			a.floats = append(a.floats, argumentWord{k + 1, 0})
 			continue
 		case Bool:
-			a.bools = append(a.bools, len(a.integers))
+			a.bools |= 1 << len(a.integers)
 		}
 		for offset := 0; offset < int(c.Type().Size()); offset += wordSize {
 			a.integers = append(a.integers, argumentWord{k + 1, offset})
@@ -104,6 +107,43 @@ func argumentWords(in []reflect.Type) (*arguments, bool) {
 }
 
 type caller func(s *Site, sel []int32, words *arguments)
+
+// signatureOf has a letter for each cell.
+func signatureOf(types []reflect.Type) string {
+	var letters []byte
+	for _, c := range Classes(types...) {
+		letters = append(letters, "BIFSPLET"[c])
+	}
+	return string(letters)
+}
+
+// commonCall returns a kernel that has no words to gather, for the signatures that rows call most.
+func commonCall(signature string) Kernel {
+	type pointer = unsafe.Pointer
+	return map[string]Kernel{
+		"F:F": call1[float64, float64], "FF:F": call2[float64, float64, float64], "I:I": call1[int, int], "I:F": call1[int, float64],
+		"S:S": call1[string, string], "S:I": call1[string, int], "SI:I": call2[string, int, int], "SI:B": call2[string, int, bool],
+		"SS:S": call2[string, string, string], "SS:I": call2[string, string, int], "SS:B": call2[string, string, bool],
+		"T:I": call1[time.Time, int], "T:B": call1[time.Time, bool], "T:T": call1[time.Time, time.Time], "TI:T": call2[time.Time, int, time.Time],
+		"TT:B": call2[time.Time, time.Time, bool], "TT:I": call2[time.Time, time.Time, int],
+		"P:S": call1[pointer, string], "P:I": call1[pointer, int], "PS:S": call2[pointer, string, string],
+	}[signature]
+}
+
+func call1[A, R any](s *Site, sel []int32) {
+	f, a, r := s.binary()
+	for _, i := range sel {
+		*(*R)(r.at(i)) = (*(*func(A) R)(f.at(i)))(*(*A)(a.at(i)))
+	}
+}
+
+func call2[A, B, R any](s *Site, sel []int32) {
+	f, a, r := s.binary()
+	b := s.In[2].lanes()
+	for _, i := range sel {
+		*(*R)(r.at(i)) = (*(*func(A, B) R)(f.at(i)))(*(*A)(a.at(i)), *(*B)(b.at(i)))
+	}
+}
 
 // none stands for a result that a function does not have.
 type none = struct{}
@@ -138,18 +178,19 @@ func directCallOf[A any](rest []Class) caller {
 
 func callAs[A, B, C, D any](s *Site, sel []int32, words *arguments) {
 	type signature = func(_, _, _, _, _, _, _, _, _ uintptr, _, _, _ float64) (A, B, C, D)
-	var sources [integerRegisters]lanes
+	var storage [integerRegisters]lanes
+	sources := storage[:len(words.integers)]
 	for k, w := range words.integers {
 		sources[k] = lanes{unsafe.Add(s.In[w.reg].Data, w.offset), s.In[w.reg].Stride}
 	}
 	var n [integerRegisters]uintptr
 	var x [floatRegisters]float64
 	for _, i := range sel {
-		for k := range words.integers {
-			if slices.Contains(words.bools, k) {
-				n[k] = uintptr(*(*byte)(sources[k].at(i)))
+		for k, source := range sources {
+			if words.bools>>k&1 != 0 {
+				n[k] = uintptr(*(*byte)(source.at(i)))
 			} else {
-				n[k] = *(*uintptr)(sources[k].at(i))
+				n[k] = *(*uintptr)(source.at(i))
 			}
 		}
 		for k, w := range words.floats {

@@ -121,11 +121,7 @@ func compareNumbers[T int | float64](r relation, least, greatest T, next func(x,
 		case r == below:
 			near = next(near, far)
 		}
-		dealt, yes := dealRange(unsafe.Slice((*T)(column.Data), len(sel)), min(near, far), max(near, far), f)
-		if dealt == len(sel) {
-			return yes
-		}
-		return yes + general(s, sel[dealt:], Fork{(*int32)(unsafe.Add(unsafe.Pointer(f.Yes), 4*yes)), (*int32)(unsafe.Add(unsafe.Pointer(f.No), 4*(dealt-yes)))})
+		return dealColumn(s, sel, f, column, min(near, far), max(near, far), general)
 	}
 }
 

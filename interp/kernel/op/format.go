@@ -16,29 +16,34 @@ type piece struct {
 	append func(buf []byte, lane unsafe.Pointer) []byte
 }
 
-// Sprintf is fmt.Sprintf of a fixed format, for arguments that are booleans, numbers
-// and strings of unnamed types. It returns nil if the format does not simply take each in turn.
-func Sprintf(format string, args []reflect.Type) *Op {
-	verbs := regexp.MustCompile(`%%|%[-+# 0]*[0-9]{0,3}(\.[0-9]{0,3})?[a-zA-Z]|%`)
-	var pieces []piece
-	text, done := "", 0
-	for _, at := range verbs.FindAllStringIndex(format, -1) {
-		text, done = text+format[done:at[0]], at[1]
-		switch verb := format[at[0]:at[1]]; {
-		case verb == "%%":
-			text += "%"
-		case verb == "%" || len(pieces) == len(args):
-			return nil
+// Verbs cuts a format into its verbs and the texts around them, of which there is one
+// more. It reports false if the verbs do not simply take the operands in turn.
+func Verbs(format string) (verbs, texts []string, ok bool) {
+	texts, done := []string{""}, 0
+	for _, at := range regexp.MustCompile(`%%|%[-+# 0]*[0-9]{0,3}(\.[0-9]{0,3})?[a-zA-Z]|%`).FindAllStringIndex(format, -1) {
+		texts[len(verbs)] += format[done:at[0]]
+		switch done = at[1]; format[at[0]:done] {
+		case "%":
+			return nil, nil, false
+		case "%%":
+			texts[len(verbs)] += "%"
 		default:
-			pieces, text = append(pieces, piece{text, formatter(verb, args[len(pieces)])}), ""
+			verbs, texts = append(verbs, format[at[0]:done]), append(texts, "")
 		}
 	}
-	if len(pieces) != len(args) {
-		return nil
+	texts[len(verbs)] += format[done:]
+	return verbs, texts, true
+}
+
+// Sprintf is fmt.Sprintf of the format that has the given Verbs, for operands that are booleans, numbers and strings.
+func Sprintf(verbs, texts []string, operands []reflect.Type) *Op {
+	pieces := make([]piece, len(verbs))
+	for k, verb := range verbs {
+		pieces[k] = piece{texts[k], formatter(verb, operands[k])}
 	}
-	tail := text + format[done:]
-	return plain(fmt.Sprintf("sprintf %q %v", format, args), Costly, func(s *Site, sel []int32) {
-		size := len(format) + 16*len(pieces)
+	tail := texts[len(verbs)]
+	return plain(fmt.Sprintf("sprintf %q %q %v", verbs, texts, operands), Costly, func(s *Site, sel []int32) {
+		size := len(tail) + 32*len(pieces)
 		for _, i := range sel {
 			buf := s.Task.open(size)
 			for k := range pieces {

@@ -90,24 +90,8 @@ func mathFunction(name string) *Op {
 	switch name {
 	case "math.Sqrt":
 		return plain(name, 0, squareRoot, Float)
-	case "math.Abs":
-		return apply1(name, 0, math.Abs)
-	case "math.Floor":
-		return apply1(name, 0, math.Floor)
-	case "math.Ceil":
-		return apply1(name, 0, math.Ceil)
-	case "math.Round":
-		return apply1(name, 0, math.Round)
-	case "math.Exp":
-		return apply1(name, 0, math.Exp)
-	case "math.Log":
-		return apply1(name, 0, math.Log)
 	case "math.Pow":
 		return apply2(name, 0, math.Pow)
-	case "math.Min":
-		return apply2(name, 0, math.Min)
-	case "math.Max":
-		return apply2(name, 0, math.Max)
 	}
 	return nil
 }
@@ -126,22 +110,6 @@ func timeFunction(name string) *Op {
 		return remembering(name, 0, time.LoadLocation)
 	case "(time.Time).Format":
 		return formatTime(name)
-	case "(time.Time).Hour":
-		return apply1(name, 0, time.Time.Hour)
-	case "(time.Time).Minute":
-		return apply1(name, 0, time.Time.Minute)
-	case "(time.Time).Weekday":
-		return apply1(name, 0, time.Time.Weekday)
-	case "(time.Time).Unix":
-		return apply1(name, 0, time.Time.Unix)
-	case "(time.Time).UTC":
-		return apply1(name, 0, time.Time.UTC)
-	case "(time.Time).Before":
-		return apply2(name, 0, time.Time.Before)
-	case "(time.Time).After":
-		return apply2(name, 0, time.Time.After)
-	case "(time.Time).Sub":
-		return apply2(name, 0, time.Time.Sub)
 	case "(time.Time).Truncate":
 		return apply2(name, 0, truncate)
 	}

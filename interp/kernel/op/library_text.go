@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 	"unsafe"
 
@@ -24,28 +25,12 @@ func stringFunction(name string) *Op {
 		return test(name, Costly, atStart.test)
 	case "strings.HasSuffix":
 		return test(name, Costly, atEnd.test)
-	case "strings.EqualFold":
-		return apply2(name, Costly, strings.EqualFold)
 	case "strings.Index":
 		return apply2(name, Costly, strings.Index)
 	case "strings.IndexByte":
 		return plain(name, Costly, indexByte, Int)
-	case "strings.LastIndex":
-		return apply2(name, Costly, strings.LastIndex)
-	case "strings.LastIndexByte":
-		return apply2(name, Costly, strings.LastIndexByte)
-	case "strings.Count":
-		return apply2(name, Costly, strings.Count)
 	case "strings.Cut":
 		return plain(name, Costly, cut, String, String, Bool)
-	case "strings.TrimSpace":
-		return apply1(name, Costly, strings.TrimSpace)
-	case "strings.Trim":
-		return apply2(name, Costly, strings.Trim)
-	case "strings.TrimPrefix":
-		return apply2(name, Costly, strings.TrimPrefix)
-	case "strings.TrimSuffix":
-		return apply2(name, Costly, strings.TrimSuffix)
 	case "strings.ToLower":
 		return changeCase(name, 'A', strings.ToLower)
 	case "strings.ToUpper":
@@ -71,6 +56,18 @@ func stringFunction(name string) *Op {
 		return writeTo(name, []Class{Int, Interface}, utf8.AppendRune, func(rune) int { return utf8.UTFMax })
 	case "(*strings.Builder).WriteByte":
 		return writeTo(name, []Class{Interface}, func(buf []byte, c byte) []byte { return append(buf, c) }, func(byte) int { return 1 })
+	case "unicode.IsLetter":
+		return runeClass(name, unicode.IsLetter)
+	case "unicode.IsDigit":
+		return runeClass(name, unicode.IsDigit)
+	case "unicode.IsSpace":
+		return runeClass(name, unicode.IsSpace)
+	case "unicode.IsUpper":
+		return runeClass(name, unicode.IsUpper)
+	case "unicode.IsLower":
+		return runeClass(name, unicode.IsLower)
+	case "unicode.IsPunct":
+		return runeClass(name, unicode.IsPunct)
 	case "crypto/md5.Sum":
 		return digest(name, md5.Sum)
 	case "crypto/sha1.Sum":
@@ -126,6 +123,25 @@ func digest[D any](name string, sum func([]byte) D) *Op {
 			set(r, i, d)
 		}
 	}, Pointer)
+}
+
+// runeClass looks ASCII up in a table, which needs no branch.
+func runeClass(name string, is func(rune) bool) *Op {
+	var ascii [utf8.RuneSelf]bool
+	for c := range ascii {
+		ascii[c] = is(rune(c))
+	}
+	return test(name, 0, func(s *Site, sel []int32, f Fork) (n int) {
+		a := s.a.lanes()
+		for k, i := range sel {
+			if c := get[uint](a, i); c < utf8.RuneSelf {
+				n = f.deal(k, n, i, ascii[c])
+			} else {
+				n = f.deal(k, n, i, is(rune(c)))
+			}
+		}
+		return n
+	})
 }
 
 func indexByte(s *Site, sel []int32) {

@@ -232,6 +232,10 @@ func (s *Site) binary() (a, b, r lanes) { return s.a.lanes(), s.b.lanes(), s.r.l
 func testAsValue(s *Site, sel []int32) {
 	yes, no := s.Task.scratch(len(sel))
 	n, r := s.Test(s, sel, Fork{&yes[0], &no[0]}), s.r.lanes()
+	if len(sel) == 1 {
+		set(r, sel[0], n > 0)
+		return
+	}
 	switch n {
 	case AllYes:
 		n, yes = len(sel), sel

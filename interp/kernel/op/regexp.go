@@ -3,8 +3,10 @@ package op
 import (
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/gospark/gospark/rdd/pattern"
 )
@@ -161,6 +163,30 @@ func regexpMethod(name string) *Op {
 			}
 			return ""
 		})
+	case "FindStringIndex", "FindStringSubmatchIndex":
+		o := onRegexp(name, Fresh, func(s *Site, m *matchers, re *regexp.Regexp, text string, _ int32) []int {
+			at := m.submatch(re, text)
+			if at == nil {
+				return nil
+			}
+			if name == "FindStringIndex" {
+				at = at[:2]
+			}
+			return append(unsafe.Slice((*int)(s.pool.alloc(len(at))), len(at))[:0], at...)
+		})
+		o.Type = reflect.TypeFor[int]()
+		return o
+	case "FindAllStringSubmatch":
+		o := onRegexp(name, Fresh, func(s *Site, m *matchers, re *regexp.Regexp, text string, i int32) [][]string {
+			groups, width := m.texts(s.Task, text, m.all(re, text, get[int](s.In[2].lanes(), i)), 1), re.NumSubexp()+1
+			if groups == nil {
+				return nil
+			}
+			n := len(groups) / width
+			return slices.AppendSeq(unsafe.Slice((*[]string)(s.pool.alloc(n)), n)[:0], slices.Chunk(groups, width))
+		})
+		o.Type = reflect.TypeFor[[]string]()
+		return o
 	case "FindAllString":
 		return onRegexp(name, Fresh, func(s *Site, m *matchers, re *regexp.Regexp, text string, i int32) []string {
 			return m.texts(s.Task, text, m.all(re, text, get[int](s.In[2].lanes(), i)), re.NumSubexp()+1)

@@ -46,6 +46,8 @@ func Finish(f *ir.Func) {
 	for f.Clean(); f.ThreadJumps(); {
 		f.Clean()
 	}
+	mergeRanges(f)
+	f.Clean()
 	fuseElements(f)
 }
 

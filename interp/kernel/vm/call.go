@@ -72,6 +72,36 @@ func (r *Routine) Call(results []op.Class) *op.Op {
 	}}
 }
 
+// AsString returns the operation that prints a value of type t as package fmt does, given that r is
+// its String method. If that panics, it leaves the value to package fmt, which prints the panic.
+func (r *Routine) AsString(verb string, t reflect.Type) *op.Op {
+	o, layout := r.Call([]op.Class{op.String}), op.LayoutOf(t)
+	start := o.Start
+	o.Name, o.Flags = fmt.Sprintf("string %p%s", r, verb), op.Reads|op.Costly|op.Fresh
+	if !r.Pure {
+		o.Flags |= op.Impure
+	}
+	o.Start = func(task *op.Task) op.Kernel {
+		call := start(task)
+		one := func(s *op.Site, lane []int32) {
+			defer func(depth int) {
+				if recover() != nil {
+					task.Depth = depth
+					v, _ := layout.Get(s.In, lane[0])
+					*(*string)(s.Out[0].At(lane[0])) = fmt.Sprintf(verb, v.Interface())
+				}
+			}(task.Depth)
+			call(s, lane)
+		}
+		return func(s *op.Site, sel []int32) {
+			for k := range sel {
+				one(s, sel[k:k+1])
+			}
+		}
+	}
+	return o
+}
+
 // closure is a routine with its bindings. It may be called only on its task's goroutine.
 type closure struct {
 	*activations

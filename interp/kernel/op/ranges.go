@@ -1,0 +1,79 @@
+package op
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"unsafe"
+)
+
+// Ranges is a set of integers, as the ascending points at which membership
+// changes. The first point is the least member.
+type Ranges []int
+
+// Between returns the integers from low to high, inclusive, of which there is at least one.
+func Between(low, high int) Ranges {
+	if high == math.MaxInt {
+		return Ranges{low}
+	}
+	return Ranges{low, high + 1}
+}
+
+func (r Ranges) has(x int) bool {
+	before, found := slices.BinarySearch(r, x)
+	return (before+count(found))%2 == 1
+}
+
+// Combine returns the integers of which keep holds, given whether they are in r and in other.
+func (r Ranges) Combine(other Ranges, keep func(inR, inOther bool) bool) (combined Ranges) {
+	for _, x := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(Ranges{math.MinInt}, r, other)))) {
+		if keep(r.has(x), other.has(x)) != (len(combined)%2 == 1) {
+			combined = append(combined, x)
+		}
+	}
+	return combined
+}
+
+// Test returns the operation that says whether an Int is in r. Bytes and status codes are looked up in a table.
+func (r Ranges) Test() *Op {
+	var small [1024]bool
+	for x := range small {
+		small[x] = r.has(x)
+	}
+	general := func(s *Site, sel []int32, f Fork) (n int) {
+		a := s.a.lanes()
+		for k, i := range sel {
+			if x := get[int](a, i); uint(x) < uint(len(small)) {
+				n = f.deal(k, n, i, small[x])
+			} else {
+				n = f.deal(k, n, i, r.has(x))
+			}
+		}
+		return n
+	}
+	if len(r) != 2 {
+		return test(fmt.Sprint("in ", r), 0, general)
+	}
+	within := func(s *Site, sel []int32, f Fork) (n int) {
+		a, low, span := s.a.lanes(), r[0], uint(r[1]-r[0])
+		for k, i := range sel {
+			n = f.deal(k, n, i, uint(get[int](a, i)-low) < span)
+		}
+		return n
+	}
+	return test(fmt.Sprint("in ", r), 0, func(s *Site, sel []int32, f Fork) int {
+		if !s.dense(s.a, sel) {
+			return within(s, sel, f)
+		}
+		return dealColumn(s, sel, f, s.a, r[0], r[1]-1, within)
+	})
+}
+
+// dealColumn deals a whole column by whether it lies from low to high. Rest is the same test, for what vector instructions leave.
+func dealColumn[T int | float64](s *Site, sel []int32, f Fork, column *Reg, low, high T, rest Test) int {
+	dealt, yes := dealRange(unsafe.Slice((*T)(column.Data), len(sel)), low, high, f)
+	if dealt == len(sel) {
+		return yes
+	}
+	return yes + rest(s, sel[dealt:], Fork{(*int32)(unsafe.Add(unsafe.Pointer(f.Yes), 4*yes)), (*int32)(unsafe.Add(unsafe.Pointer(f.No), 4*(dealt-yes)))})
+}

@@ -1,0 +1,70 @@
+package rewrite
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gospark/gospark/interp/kernel/ir"
+	"github.com/gospark/gospark/interp/kernel/op"
+)
+
+// membership is a branch on whether an integer is in a set.
+type membership struct {
+	subject *ir.Value
+	set     op.Ranges
+	merged  bool
+}
+
+// mergeRanges makes one branch of several that compare one integer with constants and have
+// two outcomes between them, as the cases of a switch and '0' <= c && c <= '9' do.
+func mergeRanges(f *ir.Func) {
+	uses, tests := f.Uses(), map[*ir.Block]*membership{}
+	for _, b := range f.Blocks {
+		if b.Cond != nil {
+			tests[b] = membershipOf(b.Cond.Def)
+		}
+	}
+	for _, b := range slices.Backward(f.Blocks) {
+		for k := 0; tests[b] != nil && k < 2; k++ {
+			first, next, other := tests[b], b.Succs[k], b.Succs[1-k]
+			second, shared := tests[next], slices.Index(next.Succs, other)
+			if second == nil || second.subject != first.subject || shared < 0 || len(next.Preds) > 1 || len(next.Phis) > 0 || len(uses[next.Cond.ID]) > 1 ||
+				len(next.Instrs) != 1 || next.Instrs[0] != next.Cond.Def || !slices.Equal(ir.EdgeArgs(b, other), ir.EdgeArgs(next, other)) {
+				continue
+			}
+			beyond := next.Succs[1-shared]
+			first.set, first.merged = first.set.Combine(second.set, func(x, y bool) bool {
+				goesBeyond := x == (k == 0) && y == (shared == 1)
+				return goesBeyond == (k == 0)
+			}), true
+			ir.Redirect(b, next, beyond, ir.EdgeArgs(next, beyond))
+			ir.Unlink(next, beyond)
+			ir.Unlink(next, other)
+			next.Cond, tests[next], k = nil, nil, -1
+		}
+	}
+	for _, b := range f.Blocks {
+		if test := tests[b]; test != nil && test.merged {
+			b.Cond = f.Emit(b, test.set.Test(), test.subject)[0]
+		}
+	}
+}
+
+func membershipOf(in *ir.Instr) *membership {
+	if !in.Is("==") && !in.Is("<") && !in.Is("<=") {
+		return nil
+	}
+	strict := count(in.Is("<"))
+	for side, arg := range in.Args {
+		switch n, ok := arg.Int(); {
+		case !ok || n == math.MinInt || n == math.MaxInt:
+		case in.Is("=="):
+			return &membership{subject: in.Args[1-side], set: op.Between(n, n)}
+		case side == 0:
+			return &membership{subject: in.Args[1], set: op.Between(n+strict, math.MaxInt)}
+		default:
+			return &membership{subject: in.Args[0], set: op.Between(math.MinInt, n-strict)}
+		}
+	}
+	return nil
+}
