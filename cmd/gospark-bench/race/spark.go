@@ -18,7 +18,7 @@ const (
 	sparkDoneMark = "@done"
 )
 
-// sparkScript takes the setup, a DataFrame (or a save), the number of runs and the two marks.
+// sparkScript takes the setup, a DataFrame (or tuples, or a save), the number of runs and the two marks.
 const sparkScript = `locally {
 spark.catalog.clearCache()
 %s
@@ -29,6 +29,7 @@ val result: Any = (
 )
 val rows = result match {
 case frame: org.apache.spark.sql.Dataset[_] => frame.toDF().collect()
+case tuples: Seq[_] => tuples.map(t => org.apache.spark.sql.Row.fromTuple(t.asInstanceOf[Product])).toArray
 case _ => Array.empty[org.apache.spark.sql.Row]
 }
 val took = (System.nanoTime() - began) / 1e9
