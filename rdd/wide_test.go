@@ -81,7 +81,7 @@ func recordsOf[T any](r *wideRig, d *rdd.Dataset) []T {
 	if err != nil {
 		r.Fatal(err)
 	}
-	if remarks := fmt.Sprint(r.last.Remarks); strings.Contains(remarks, "leaked") {
+	if remarks := fmt.Sprint(r.last.Notes); strings.Contains(remarks, "leaked") {
 		r.Fatal(remarks)
 	}
 	if d.Type.Size != reflect.TypeFor[T]().Size() {

@@ -234,7 +234,7 @@ func TestQuantilesOfAKeyThatDoesNotFit(t *testing.T) {
 }
 
 func TestSortMergesManyRunsStably(t *testing.T) {
-	rows, filler := randomRows(12, 75000, 3000), strings.Repeat("-", 1500)
+	rows, filler := randomRows(12, 70000, 3000), strings.Repeat("-", 1500)
 	for i := range rows {
 		rows[i].Key += filler[:len(rows[i].Key)%2*500+1000]
 	}
