@@ -12,15 +12,15 @@ import (
 	"github.com/gospark/gospark/rdd/column"
 )
 
-// Fold runs in the row back end, as each row may depend on the one before.
+// Fold runs a reducer that it has not recognised in the row back end, as each row depends on the one before.
 func (r *runner) Fold(acc *column.Batch, groups []int32, in *column.Batch) error {
+	if r.owner.rules != nil {
+		r.foldByLeaf(acc, groups[:in.Rows], in)
+		return nil
+	}
 	if r.addsElements(acc, groups[:in.Rows], in) {
 		for k, v := range acc.Vectors[:len(r.lengths)] {
-			if rewrite.Numbers(r.plan.results[k]).Kind() == reflect.Float64 {
-				addElements[float64](v, groups[:in.Rows], in.Vectors[k], r.lengths[k])
-			} else {
-				addElements[int](v, groups[:in.Rows], in.Vectors[k], r.lengths[k])
-			}
+			addNumbers(rewrite.Numbers(r.plan.results[k]).Kind() == reflect.Float64, v, groups[:in.Rows], in.Vectors[k], r.lengths[k])
 		}
 		return nil
 	}
@@ -32,6 +32,10 @@ func (r *runner) Fold(acc *column.Batch, groups []int32, in *column.Batch) error
 		} else {
 			feed.data = in.Vectors[feed.leaf-leaves].Data()
 		}
+	}
+	r.totals = r.totals[:0]
+	for _, v := range acc.Vectors[:leaves] {
+		r.totals = append(r.totals, rowFeed{data: v.Data(), size: int(v.Type.Size)})
 	}
 	_, err := r.byRow(func(done *int) {
 		for row, group := range groups[:in.Rows] {
@@ -66,8 +70,13 @@ func (r *runner) store(acc *column.Batch, group int, results []*op.Reg) {
 		}
 		return
 	}
-	for k := range cells {
-		cells[k].Write(acc.Vectors[k].At(group), results[k].Data)
+	for k, totals := range r.totals {
+		at := unsafe.Add(totals.data, group*totals.size)
+		if totals.size == 8 && cells[k].Class <= op.Float {
+			*(*uint64)(at) = *(*uint64)(results[k].Data)
+		} else if at != results[k].Data {
+			cells[k].Write(at, results[k].Data)
+		}
 	}
 }
 
@@ -99,27 +108,6 @@ func (r *runner) addsElements(acc *column.Batch, groups []int32, in *column.Batc
 	return adds
 }
 
-// addElements adds each row's n numbers to those of its group, in place.
-func addElements[T int | float64](acc *column.Vector, groups []int32, in *column.Vector, n int) {
-	size, isSlice := int(acc.Type.Size), acc.Type.Kind == column.Slice
-	numbers := func(data unsafe.Pointer, row int) []T {
-		p := unsafe.Add(data, row*size)
-		if isSlice {
-			p = (*op.Header)(p).Data
-		}
-		return unsafe.Slice((*T)(p), n)
-	}
-	totals, rows := acc.Data(), in.Data()
-	for row, group := range groups {
-		if group >= 0 {
-			total := numbers(totals, int(group))
-			for k, x := range numbers(rows, row) {
-				total[k] += x
-			}
-		}
-	}
-}
-
 // allShallow reports whether accumulators with these leaves can be built in the arenas, and evacuated after each batch.
 func allShallow(leaves []*column.Type) bool {
 	return !slices.ContainsFunc(leaves, func(t *column.Type) bool {
@@ -133,8 +121,9 @@ func (r *runner) evacuate(acc *column.Batch, groups []int32) {
 		if v.Type.Kind != column.String && v.Type.Kind != column.Slice {
 			continue
 		}
+		data := v.Data()
 		for _, group := range groups {
-			if group < 0 || !r.task.Owns(*(*unsafe.Pointer)(v.At(int(group)))) {
+			if group < 0 || !r.task.Owns(*(*unsafe.Pointer)(unsafe.Add(data, uintptr(group)*v.Type.Size))) {
 				continue
 			}
 			held := reflect.NewAt(v.Type.Go, v.At(int(group))).Elem()

@@ -71,6 +71,8 @@ type kernel struct {
 	retains bool
 	// addsUp is true of a reducer whose leaves are all numbers, or vectors of them, and are all read.
 	addsUp bool
+	// rules is set for a reducer that can be folded a leaf at a time.
+	rules []rewrite.Rule
 }
 
 // Compile returns a function compiled if it can be, and else interpreted, with the reason in its Info.
@@ -101,7 +103,10 @@ func (c *Compiler) Compile(frozen *capture.Frozen, signature *types.Signature) f
 	}
 	k.info.Copies, k.info.Twins = u.copies(), u.twins()
 	if t.NumIn() == 2 && t.NumOut() == 1 && t.In(0) == t.Out(0) && t.In(1) == t.Out(0) {
-		k.info.Reduction = rewrite.Reduction(u.f.Clone(), u.results)
+		rules := rewrite.Rules(u.f.Clone(), u.results)
+		if k.info.Reduction = reduction(rules); foldsByLeaf(rules, u.results) {
+			k.rules = rules
+		}
 		k.addsUp = !slices.ContainsFunc(u.results, func(c op.Cell) bool { return rewrite.Numbers(c) == nil }) &&
 			!slices.Contains(k.Reads(function.Fold, nil), false)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gospark/gospark/interp/kernel"
 	"github.com/gospark/gospark/interp/value"
@@ -125,6 +126,27 @@ func TestFoldAgreesWithTheInterpreter(t *testing.T) {
 	both(`func(a, b V) V { return V{append([]float64{1}, a.X...), a.B, [2]int{a.A[1], b.A[0]}, a.S + b.S} }`, func(f function.Func) string {
 		return fold(f, []V{{S: "p"}, {A: [2]int{1, 2}}}, V{A: [2]int{3, 4}, S: "q"}, V{A: [2]int{5, 6}, S: "r"}, V{}, V{S: "s"})
 	})
+	s.run("type M struct { N int; X float64; S string; T time.Time }")
+	type M struct {
+		N int
+		X float64
+		S string
+		T time.Time
+	}
+	for _, body := range []string{
+		`a.N += b.N; if b.X > a.X { a.X = b.X }; if b.T.Before(a.T) { a.T = b.T }; a.S = b.S; return a`,
+		`if a.X >= b.X { return a }; return b`,
+		`if a.N < b.N { a.N, a.S = b.N, b.S }; a.X = math.Min(a.X, b.X); return a`,
+		`if a.N <= b.N { a.S = b.S }; a.N = max(a.N, b.N); a.X = max(a.X, b.X); return a`,
+		`if a.T.After(b.T) || a.S == b.S { return a }; return b`,
+		`if a.S < b.S { a.N = b.N }; a.S = min(a.S, b.S); return a`,
+	} {
+		for _, x := range []float64{math.NaN(), 2} {
+			both("func(a, b M) M { "+body+" }", func(f function.Func) string {
+				return fold(f, []M{{1, 2, "b", cutoff}, {5, 0, "c", cutoff}}, M{3, x, "a", cutoff.Add(-1)}, M{5, 1, "d", cutoff.Add(1)}, M{}, M{3, 2, "c", cutoff})
+			})
+		}
+	}
 	both(`func(a, b [2]int) [2]int { for i := range a { a[i] += b[i] }; return a }`, func(f function.Func) string {
 		return fold(f, [][2]int{{1, 2}, {3, 4}}, [2]int{5, 6}, [2]int{7, 8})
 	})

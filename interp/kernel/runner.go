@@ -36,6 +36,7 @@ type runner struct {
 	fixed []*op.Reg // by leaf of out
 
 	// For Fold.
+	totals       []rowFeed
 	staged       []*column.Vector
 	lengths      []int
 	failedTraces int
