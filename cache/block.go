@@ -2,7 +2,6 @@ package cache
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/gospark/gospark/memory"
 )
@@ -78,17 +77,14 @@ type Policy struct {
 	Dir      string // Checkpoint only; files there outlive the store, and "" means scratch
 }
 
-// shufflePriority is below that of any cached dataset.
-const shufflePriority = math.MinInt
-
 func (p Policy) forKind(kind Kind) Policy {
 	switch kind {
 	case Shuffle:
-		return Policy{Level: MemoryAndDisk, Priority: shufflePriority}
+		return Policy{Level: MemoryAndDisk, Priority: memory.Expendable}
 	case Checkpoint:
 		return Policy{Level: DiskOnly, Dir: p.Dir}
 	default:
-		return Policy{Level: p.Level, Priority: max(p.Priority, shufflePriority+1)}
+		return Policy{Level: p.Level, Priority: max(p.Priority, memory.Expendable+1)}
 	}
 }
 
@@ -157,6 +153,7 @@ type dataset struct {
 	policy          Policy
 	blocks          map[int]*block // by partition, as are the counts
 	hits, evictions map[int]int
+	overflow        int64 // the bytes of shuffle output that storage has refused, before compression
 }
 
 func (d *dataset) claim() memory.Claim {

@@ -22,6 +22,26 @@ func (s evictor) Evict(need int64, mode memory.Mode, claim *memory.Claim) (freed
 	return freed, err
 }
 
+func (s evictor) Expendable(mode memory.Mode) (bytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, d := range s.datasets {
+		if key.kind != Shuffle {
+			continue
+		}
+		for _, b := range d.blocks {
+			if b.evictable(mode) {
+				bytes += b.size
+			}
+		}
+	}
+	return bytes
+}
+
+func (b *block) evictable(mode memory.Mode) bool {
+	return b.inMemory && b.size > 0 && b.idle() && b.level.mode() == mode
+}
+
 // lockVictims write-locks blocks that add up to need, lowest priority and least recently used
 // first, or none if there are too few.
 func (s *Store) lockVictims(need int64, mode memory.Mode, claim *memory.Claim) []*block {
@@ -33,7 +53,7 @@ func (s *Store) lockVictims(need int64, mode memory.Mode, claim *memory.Claim) [
 			continue
 		}
 		for _, b := range d.blocks {
-			if b.inMemory && b.size > 0 && b.idle() && b.level.mode() == mode {
+			if b.evictable(mode) {
 				candidates = append(candidates, b)
 			}
 		}

@@ -66,6 +66,22 @@ func TestAttachmentsAreKeptByReferenceAndPaidFor(t *testing.T) {
 	}
 }
 
+func TestALargeShuffleIsCompressedWhileThatPays(t *testing.T) {
+	f := newFixture(t, unified(1000, 0))
+	f.put(BlockID{Kind: Shuffle}, Policy{}, noise(0, 2000))
+	f.store.datasets[datasetKey{kind: Shuffle}].overflow += compressOverflow
+	text := bytes.Repeat([]byte("log line "), 200_000)
+	for partition, frames := range [][][]byte{1: {text, text}, 2: {noise(0, len(text)), text}} {
+		if id := (BlockID{Shuffle, 0, partition}); frames != nil {
+			f.put(id, Policy{}, frames...)
+			f.expect(id, frames...)
+		}
+	}
+	if blocks := f.store.Stats(Shuffle, 0).Blocks; blocks[1].DiskBytes > 1000 || blocks[2].DiskBytes != 2*int64(len(text)) {
+		t.Errorf("blocks are %+v", blocks)
+	}
+}
+
 func TestOthersWaitForTheWriter(t *testing.T) {
 	for _, ending := range []string{"commit", "task end", "cancel"} {
 		t.Run(ending, func(t *testing.T) {

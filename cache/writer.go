@@ -14,6 +14,11 @@ const (
 	unrollPeriod = 16
 	unrollStride = 64 << 10
 	unrollGrowth = 1.5
+
+	// A shuffle compresses what it writes beyond this, which the page cache is unlikely to absorb.
+	compressOverflow = 512 * memory.MiB
+	// It stops if this much of a block has not shrunk to half.
+	compressionTrial = memory.MiB
 )
 
 var errWriterClosed = errors.New("a block was written to after its commit or abort")
@@ -39,6 +44,8 @@ type Writer struct {
 	cancelEnd func()
 
 	to          destination
+	compress    bool
+	given       int64 // bytes, before compression
 	frames      []storedFrame
 	file        *frameFile
 	bytes       int64 // as stored
@@ -49,9 +56,12 @@ type Writer struct {
 }
 
 func newWriter(s *Store, task *memory.Task, b *block, policy Policy) *Writer {
-	owner := dataset{key: b.dataset.key, policy: policy}
-	w := &Writer{store: s, task: task, block: b, policy: policy, claim: owner.claim()}
-	if !policy.Level.usesMemory() {
+	s.mu.Lock()
+	claim, overflow := b.dataset.claim(), b.dataset.overflow
+	s.mu.Unlock()
+	w := &Writer{store: s, task: task, block: b, policy: policy, claim: claim, compress: policy.Level.compresses() || overflow > compressOverflow}
+	// Once a shuffle has overflowed, gathering its output in memory first would only be one more copy.
+	if !policy.Level.usesMemory() || overflow > 0 {
 		w.to = toDisk
 	}
 	w.cancelEnd = task.OnEnd(w.Abort)
@@ -122,6 +132,9 @@ func (w *Writer) Commit(last ...Frame) error {
 		b.committed = true
 		if w.file != nil {
 			s.counters.countStreamed(b, w.file.size)
+			if b.id.Kind == Shuffle {
+				b.dataset.overflow += w.given
+			}
 		}
 		s.touch(b)
 		b.unlockForWriting()
@@ -167,7 +180,7 @@ func (w *Writer) add(frame Frame) (err error) {
 	}
 	stored := storedFrame{attachment: frame.Attachment}
 	data := frame.Bytes
-	if w.policy.Level.compresses() {
+	if w.compress {
 		buffer := w.store.scratch.borrowBuffer()
 		defer w.store.scratch.returnBuffer(buffer)
 		if packed := s2.Encode(buffer.resize(s2.MaxEncodedLen(len(data))), data); len(packed) < len(data) {
@@ -184,6 +197,10 @@ func (w *Writer) add(frame Frame) (err error) {
 	}
 	w.frames = append(w.frames, stored)
 	w.bytes += int64(len(data))
+	w.given += int64(len(frame.Bytes))
+	if w.block.id.Kind == Shuffle && w.given > compressionTrial && w.bytes > w.given/2 {
+		w.compress = false
+	}
 	if frame.Attachment != nil {
 		if w.attached == nil {
 			w.attached = memory.NewTracker(w.measureAttachments)

@@ -10,7 +10,7 @@ import (
 )
 
 // Smaller buffers are left to Go's allocator.
-const minReusedSize = int(MiB)
+const minReusedSize = int(64 * KiB)
 
 // Allocate returns n bytes that are 8-byte aligned and not necessarily zero. It keeps no account:
 // the caller has acquired the memory, and passes the same slice to Free.

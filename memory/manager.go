@@ -9,6 +9,7 @@ package memory
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"sync"
 )
@@ -31,12 +32,17 @@ type Claim struct {
 	Priority int   // so are blocks of a higher priority
 }
 
+// Expendable is the lowest priority. Its blocks give way to execution even within storage's own region.
+const Expendable = math.MinInt
+
 // An Evictor frees storage by removing blocks from memory.
 type Evictor interface {
 	// Evict frees at least need bytes, or none. The claim is nil when execution is asking.
 	// It runs under the manager's lock and must not call the manager, which itself releases
 	// the bytes reported, also those reported with an error.
 	Evict(need int64, mode Mode, claim *Claim) (freed int64, err error)
+	// Expendable returns the bytes of that priority that could be evicted now. It too runs under the lock.
+	Expendable(mode Mode) int64
 }
 
 // Pool is a snapshot of one pool.
@@ -177,8 +183,7 @@ func (m *Manager) acquireStorage(claim Claim, n int64, mode Mode, unroll bool) (
 			return false, nil
 		}
 		borrowed := max(0, min(r.execution.free(), n-r.storage.free()))
-		r.execution.Size -= borrowed
-		r.storage.Size += borrowed
+		r.lendToExecution(-borrowed)
 	case mode == OffHeap:
 		return false, errStaticOffHeap
 	case unroll:
@@ -218,7 +223,8 @@ func (m *Manager) evict(need int64, mode Mode, claim *Claim) (int64, error) {
 	return freed, err
 }
 
-// growExecution moves size from storage: its free part, then what it holds beyond its own region.
+// growExecution moves size from storage: its free part, then what it holds beyond its own
+// region, and then expendable blocks.
 func (m *Manager) growExecution(by int64, mode Mode) error {
 	if by <= 0 || m.config.Static {
 		return nil
@@ -230,9 +236,24 @@ func (m *Manager) growExecution(by int64, mode Mode) error {
 	if err != nil {
 		return err
 	}
-	r.storage.Size -= idle + evicted
-	r.execution.Size += idle + evicted
-	return nil
+	r.lendToExecution(idle + evicted)
+	if short := by - idle - evicted; short > 0 {
+		evicted, err = m.evict(min(short, m.expendable(mode)), mode, &Claim{Owner: -1, Priority: Expendable})
+		r.lendToExecution(evicted)
+	}
+	return err
+}
+
+func (m *Manager) expendable(mode Mode) int64 {
+	if m.evictor == nil {
+		return 0
+	}
+	return m.evictor.Expendable(mode)
+}
+
+func (r *region) lendToExecution(n int64) {
+	r.storage.Size -= n
+	r.execution.Size += n
 }
 
 // acquireExecution grants up to n bytes, keeping each of N tasks between 1/2N and 1/N of the pool.
@@ -248,7 +269,7 @@ func (m *Manager) acquireExecution(t *Task, n int64, mode Mode) (int64, error) {
 			return 0, err
 		}
 		tasks := int64(len(r.held))
-		ceiling := m.maxExecution(r) / tasks
+		ceiling := m.maxExecution(mode, (held+n)*tasks) / tasks
 		floor := r.execution.Size / (2 * tasks)
 		grant := min(n, max(0, ceiling-held), r.execution.free())
 		if grant == n || held+grant >= floor || !r.othersMayRelease(t) {
@@ -263,11 +284,16 @@ func (m *Manager) acquireExecution(t *Task, n int64, mode Mode) (int64, error) {
 }
 
 // maxExecution is the size that execution would have after evicting all that it may.
-func (m *Manager) maxExecution(r *region) int64 {
+// It looks at the blocks only if the result would otherwise be less than enough.
+func (m *Manager) maxExecution(mode Mode, enough int64) int64 {
+	r := &m.regions[mode]
 	if m.config.Static {
 		return r.execution.Size
 	}
-	return r.execution.Limit - min(r.storage.Used, r.storage.Initial)
+	if most := r.execution.Limit - min(r.storage.Used, r.storage.Initial); most >= enough {
+		return most
+	}
+	return r.execution.Limit - min(r.storage.Used-m.expendable(mode), r.storage.Initial)
 }
 
 // othersMayRelease is false if waiting could be a deadlock: all who hold memory are waiting too.

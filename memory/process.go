@@ -33,15 +33,18 @@ func LimitProcess(budget int64) {
 		debug.SetMemoryLimit(heapLimit(budget))
 	}
 	if os.Getenv("GOGC") == "" {
-		paceCollector(0)
+		paceCollector(0, 0)
 	}
 }
 
-// paceCollector lets the heap double or grow by minGarbage, and does so again after each cycle.
-func paceCollector(live int64) {
-	debug.SetGCPercent(int(max(100, 100*minGarbage/max(live, goMinHeap))))
+// paceCollector sets how far the heap may grow before the next cycle, and does so again after it.
+// Blocks and pages hold no pointers, so a cycle costs little however large they are, while garbage
+// costs fresh memory. The allowance therefore follows what has to be scanned more than what is live.
+func paceCollector(live, scanned int64) {
+	allowance := max(minGarbage, scanned, live/4)
+	debug.SetGCPercent(int(100 * allowance / max(live, goMinHeap)))
 	// An object with a pointer is never batched with others, so it dies in the next cycle.
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector(liveHeap()) }, struct{}{})
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector(liveHeap(), readMetric("/gc/scan/heap:bytes")) }, struct{}{})
 }
 
 // liveHeap is what the last collection found reachable.

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"math"
 	"slices"
 )
 
@@ -87,7 +88,7 @@ func (t *Task) Share(mode Mode) int64 {
 	m := t.manager
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.maxExecution(&m.regions[mode]) / int64(m.config.Cores)
+	return m.maxExecution(mode, math.MaxInt64) / int64(m.config.Cores)
 }
 
 // Park runs wait, which blocks until some other task gets on. Meanwhile no task waits for
