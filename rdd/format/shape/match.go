@@ -18,8 +18,11 @@ const (
 	pageBytes = 4096
 )
 
-// cursor is a place in a line.
-type cursor struct{ position, row uint32 }
+// cursor is a place in a line, which the caller of Match keeps alive.
+type cursor struct {
+	at        uintptr
+	left, row uint32
+}
 
 // Match reads lines into the table. For each line that it cannot read it calls
 // unread, which may add edges and slots, with the row's spans all absent. If text
@@ -33,9 +36,10 @@ func (g *Graph) Match(lines []string, text string, table *Table, unread func(row
 		group, fallen := g.newList()[:groupLines], g.fallen[:0]
 		n := 0
 		for i, line := range lines[from:min(from+groupLines, len(lines))] {
-			end := uintptr(unsafe.Pointer(unsafe.StringData(line))) + uintptr(len(line))
+			c := cursor{uintptr(unsafe.Pointer(unsafe.StringData(line))), uint32(len(line)), uint32(from + i)}
+			end := c.at + uintptr(len(line))
 			loadable := end+overreach <= textEnd || (end-1)%pageBytes < pageBytes-overreach
-			if c := (cursor{0, uint32(from + i)}); g.vector && loadable && uint(len(line)-1) < field.MaxLine {
+			if g.vector && loadable && uint(len(line)-1) < field.MaxLine {
 				group[n] = c
 				n++
 			} else {
@@ -48,7 +52,7 @@ func (g *Graph) Match(lines []string, text string, table *Table, unread func(row
 		for i, c := range append(g.fallen, g.stuck...) {
 			// The twin takes what the assembly left as awkward, and what has been learnt since.
 			row, retry := int(c.row), i < len(g.fallen) || g.edges != known
-			if table.Clear(row); !retry || !g.matchLine(lines[row], Start, cursor{0, c.row}, table) {
+			if table.Clear(row); !retry || !g.matchLine(lines[row], Start, 0, row, table) {
 				table.Clear(row)
 				unread(row)
 			}
@@ -76,7 +80,10 @@ func (g *Graph) matchGroup(group []cursor, lines []string, table *Table) {
 		for i := 0; i < len(from.edges) && len(list) > 0; i++ {
 			if i == maxTries && len(list) < maxTries*(len(from.edges)-i) {
 				// These lines are scattering, and are quicker taken one at a time.
-				list = slices.DeleteFunc(list, func(c cursor) bool { return g.matchLine(lines[c.row], at, c, table) })
+				list = slices.DeleteFunc(list, func(c cursor) bool {
+					line := lines[c.row]
+					return g.matchLine(line, at, len(line)-int(c.left), int(c.row), table)
+				})
 				break
 			}
 			n := &from.edges[i]
@@ -85,7 +92,11 @@ func (g *Graph) matchGroup(group []cursor, lines []string, table *Table) {
 			if onward == nil || n.value == End {
 				onward = g.newList()
 			}
-			passed, failed, fell := step(n, list, lines, table.At(n.slot, 0), after(onward), after(g.fallen))
+			var column *field.Span
+			if n.slot != Discard {
+				column = table.At(n.slot, 0)
+			}
+			passed, failed, fell := step(n, list, lines, column, after(onward), after(g.fallen))
 			list, g.fallen = list[:failed], g.fallen[:len(g.fallen)+fell]
 			if n.value == End || len(onward)+passed == 0 {
 				g.spare = append(g.spare, onward)

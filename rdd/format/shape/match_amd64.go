@@ -22,7 +22,7 @@ func vectorized() bool { return scan.Vectorized() }
 
 // step tries one edge on each of a list of lines, which must not be empty. The
 // lines that pass go to onward, moved past the value, and their spans to the
-// column. Those that should try another edge are kept at the start of list. Those
+// column, unless that is nil. Those that should try another edge are kept at the start of list. Those
 // that are malformed, or just awkward, go to fallen. It returns how many did each.
 //
 //go:noescape

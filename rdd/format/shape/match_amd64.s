@@ -6,21 +6,19 @@
 #define NODE   BX
 #define NEXT   SI  // the cursor being moved
 #define ONWARD R8
-#define LINE   R9  // the line's first byte
-#define LIMIT  R10 // the line's length
-#define FROM   DI  // where the value starts; never past LIMIT
+#define HERE   R9  // its address, from which FROM, UPTO and LIMIT count
+#define LIMIT  R10 // the end of the line, in the low half; the high half is the row
+#define FROM   DI  // where the value starts, which is the same for every line
 #define UPTO   DX  // where it ends
 #define KIND   R11
-#define ROW    R12
+#define LAST   R12 // the end of the list
 #define LINES  R13
-#define COLUMN R14
+#define COLUMN R14 // zero if the values are not wanted
 #define KEPT   R15 // where the next cursor goes that must try another edge
 
 #define LITERAL     Y8
 #define BACKSLASHES Y9
-#define FLIP        Y10
-#define BOUND       Y11
-#define SPACES      Y12
+#define MOST        Y10
 #define SHIFT       Y13
 #define DIGITBOUND  Y14
 
@@ -29,62 +27,78 @@
 	VMOVD        AX, x;      \
 	VPBROADCASTB x, y
 
-// QUOTED sets a bit of mask for each quote, backslash and control character, of the 32 bytes at offset.
-// Flipping a bit puts the quote next to the controls, and flipping the sign makes the comparison unsigned.
-#define QUOTED(offset, mask) \
-	VMOVDQU   offset(LINE)(UPTO*1), Y0; \
-	VPXOR     Y0, FLIP, Y1;             \
+// STOPS sets a bit of mask for each backslash, and each byte that is at most
+// what the low four of its bits select from MOST, of the 32 bytes at offset.
+#define STOPS(offset, mask) \
+	VMOVDQU   offset(HERE)(UPTO*1), Y0; \
+	VPSHUFB   Y0, MOST, Y1;             \
 	VPCMPEQB  Y0, BACKSLASHES, Y2;      \
-	VPCMPGTB  Y1, BOUND, Y1;            \
+	VPMINUB   Y0, Y1, Y1;               \
+	VPCMPEQB  Y0, Y1, Y1;               \
 	VPOR      Y1, Y2, Y1;               \
 	VPMOVMSKB Y1, mask
 
+// The tables for MOST stop at control characters and the quote; a word's also at the space.
+DATA most<>+0(SB)/8, $0x1f1f1f1f1f221f1f
+DATA most<>+8(SB)/8, $0x1f1f1f1f1f1f1f1f
+DATA most<>+16(SB)/8, $0x1f1f1f1f1f221f20
+DATA most<>+24(SB)/8, $0x1f1f1f1f1f1f1f1f
+GLOBL most<>(SB), RODATA|NOPTR, $32
+
 // DIGITS moves UPTO over as many as 32 digits of the line, leaves their count in AX, and fails the edge on none.
 #define DIGITS \
-	VPADDB    (LINE)(UPTO*1), SHIFT, Y0; \
+	VPADDB    (HERE)(UPTO*1), SHIFT, Y0; \
 	VPCMPGTB  DIGITBOUND, Y0, Y0;        \
 	VPMOVMSKB Y0, AX;                    \
 	TZCNTL    AX, AX;                    \
 	JCS       fall;                      \
 	JEQ       other;                     \
 	ADDQ      AX, UPTO;                  \
-	CMPQ      UPTO, LIMIT;               \
+	CMPL      UPTO, LIMIT;               \
 	JHI       fall
 
-// BEGIN loads the next line, and sets FROM and UPTO to the end of the literal, or goes to other.
+// BEGIN loads the next cursor, and sets UPTO to the end of the literal, or goes to other.
 #define BEGIN \
-	MOVL      cursor_position(NEXT), FROM;  \
-	MOVL      cursor_row(NEXT), ROW;        \
-	LEAQ      (ROW)(ROW*1), AX;             \
-	MOVQ      (LINES)(AX*8), LINE;          \
-	MOVQ      8(LINES)(AX*8), LIMIT;        \
-	VPCMPEQB  (LINE)(FROM*1), LITERAL, Y0;  \
-	VPMOVMSKB Y0, AX;                       \
-	ANDNL     node_mask(NODE), AX, AX;      \
-	JNE       other;                        \
-	ADDL      node_length(NODE), FROM;      \
-	CMPQ      FROM, LIMIT;                  \
-	JHI       other;                        \
-	MOVQ      FROM, UPTO
+	MOVQ      cursor_at(NEXT), HERE;    \
+	MOVQ      cursor_left(NEXT), LIMIT; \
+	VPCMPEQB  (HERE), LITERAL, Y0;      \
+	VPMOVMSKB Y0, AX;                   \
+	ANDNL     node_mask(NODE), AX, AX;  \
+	JNE       other;                    \
+	MOVL      node_length(NODE), UPTO;  \
+	CMPL      UPTO, LIMIT;              \
+	JHI       other
 
-// PASS stores the span from FROM to UPTO, sends the line on from the position at, and loops.
-#define PASS(at, loop) \
-	MOVL at, cursor_position(ONWARD); \
-	MOVL ROW, cursor_row(ONWARD);     \
-	ADDQ $cursor__size, ONWARD;       \
-	SUBQ FROM, UPTO;                  \
-	SHLQ $32, UPTO;                   \
-	ORQ  KIND, FROM;                  \
-	ORQ  FROM, UPTO;                  \
-	MOVQ UPTO, (COLUMN)(ROW*8);       \
-	ADDQ $cursor__size, NEXT;         \
-	CMPQ NEXT, last-8(SP);            \
-	JCS  loop;                        \
+// STORE puts the span from FROM to UPTO in the column, unless it can go straight to unwanted.
+#define STORE(unwanted) \
+	TESTQ COLUMN, COLUMN;       \
+	JEQ   unwanted;             \
+	MOVL  cursor_row(NEXT), CX; \
+	MOVQ  UPTO, AX;             \
+	SUBQ  FROM, AX;             \
+	SHLQ  $32, AX;              \
+	ORQ   KIND, AX;             \
+	ADDQ  HERE, AX;             \
+	ADDQ  FROM, AX;             \
+	ADDQ  CX, CX;               \
+	SUBQ  (LINES)(CX*8), AX;    \
+	MOVQ  AX, (COLUMN)(CX*4)
+
+// PASS sends the line on from UPTO, and loops.
+#define PASS(loop) \
+	ADDQ UPTO, HERE;                 \
+	SUBQ UPTO, LIMIT;                \
+	MOVQ HERE, cursor_at(ONWARD);    \
+	MOVQ LIMIT, cursor_left(ONWARD); \
+	ADDQ $cursor__size, ONWARD;      \
+	ADDQ $cursor__size, NEXT;        \
+	CMPQ NEXT, LAST;                 \
+	JCS  loop;                       \
 	JMP  done
 
 // HEX drops the line unless the byte at offset from UPTO is a hexadecimal digit.
 #define HEX(offset) \
-	MOVBLZX offset(LINE)(UPTO*1), AX; \
+	MOVBLZX offset(HERE)(UPTO*1), AX; \
 	LEAL    -48(AX), CX;              \
 	ORL     $0x20, AX;                \
 	SUBL    $97, AX;                  \
@@ -98,92 +112,112 @@
 // Every vector load starts at or before LIMIT, and together they take at most 64 bytes.
 //
 // func step(n *node, list []cursor, lines []string, column *field.Span, onward, fallen *cursor) (passed, failed, fell int)
-TEXT ·step(SB), NOSPLIT, $8-104
+TEXT ·step(SB), NOSPLIT, $0-104
 	MOVQ    n+0(FP), NODE
 	MOVQ    list_base+8(FP), NEXT
-	MOVQ    list_len+16(FP), AX
-	LEAQ    (NEXT)(AX*8), AX
-	MOVQ    AX, last-8(SP)
+	MOVQ    list_len+16(FP), LAST
+	SHLQ    $4, LAST
+	ADDQ    NEXT, LAST
 	MOVQ    NEXT, KEPT
 	MOVQ    lines_base+32(FP), LINES
 	MOVQ    column+56(FP), COLUMN
 	MOVQ    onward+64(FP), ONWARD
 	MOVQ    $0, fell+96(FP)
+	MOVL    node_length(NODE), FROM
+	MOVBLZX node_back(NODE), AX
+	SUBQ    AX, FROM
 	VMOVDQU node_literal(NODE), LITERAL
 	SPLAT(0x5c, X9, BACKSLASHES)
-	SPLAT(0x82, X10, FLIP)
-	SPLAT(0xa1, X11, BOUND)
-	SPLAT(0x20, X12, SPACES)
 	SPLAT(0x50, X13, SHIFT)
 	SPLAT(0x89, X14, DIGITBOUND)
 
 dispatch:
-	MOVBLZX node_value(NODE), AX
-	CMPL    AX, $const_Word
-	JEQ     word
-	JCS     quoted
-	CMPL    AX, $const_Number
-	JEQ     number
-
-literalOnly:
-	BEGIN
-	MOVBLZX node_value(NODE), AX
-	CMPL    AX, $const_End
-	JEQ     end
-	MOVQ    node_span(NODE), KIND
-	CMPL    AX, $const_Closing
-	JEQ     closing
-	JHI     rest
-	MOVBLZX node_back(NODE), AX
-	SUBQ    AX, FROM
-	PASS(UPTO, literalOnly)
+	MOVQ           $const_textSpan, KIND
+	MOVBLZX        node_value(NODE), AX
+	VBROADCASTI128 most<>+16(SB), MOST
+	CMPL           AX, $const_Word
+	JEQ            word
+	VBROADCASTI128 most<>+0(SB), MOST
+	JCS            quoted
+	CMPL           AX, $const_Suffix
+	JCS            number
+	JEQ            suffix
+	CMPL           AX, $const_Closing
+	JEQ            closing
+	JHI            rest
 
 end:
-	CMPQ FROM, LIMIT
+	BEGIN
+	CMPL UPTO, LIMIT
 	JNE  other
 	ADDQ $cursor__size, NEXT
-	CMPQ NEXT, last-8(SP)
-	JCS  literalOnly
+	CMPQ NEXT, LAST
+	JCS  end
 	JMP  done
 
+suffix:
+	BEGIN
+	MOVQ node_span(NODE), KIND
+	STORE(passSuffix)
+
+passSuffix:
+	PASS(suffix)
+
 closing:
-	MOVL (COLUMN)(ROW*8), FROM
-	PASS(UPTO, literalOnly)
+	BEGIN
+	TESTQ COLUMN, COLUMN
+	JEQ   passClosing
+	MOVL  cursor_row(NEXT), CX
+	MOVL  (COLUMN)(CX*8), FROM
+	ADDQ  CX, CX
+	ADDQ  (LINES)(CX*8), FROM
+	SUBQ  HERE, FROM
+	MOVQ  node_span(NODE), KIND
+	STORE(passClosing)
+
+passClosing:
+	PASS(closing)
 
 rest:
-	MOVQ $const_textSpan, KIND
-	MOVQ LIMIT, UPTO
-	PASS(UPTO, dispatch)
+	BEGIN
+	MOVL LIMIT, UPTO
+	STORE(passRest)
+
+passRest:
+	PASS(rest)
 
 quoted:
 	BEGIN
 	MOVQ $const_textSpan, KIND
 
 moreQuoted:
-	QUOTED(0, AX)
-	QUOTED(32, CX)
+	STOPS(0, AX)
+	STOPS(32, CX)
 	SHLQ   $32, CX
 	ORQ    CX, AX
 	TZCNTQ AX, AX
 	LEAQ   (UPTO)(AX*1), UPTO
 	JCS    longQuoted
-	CMPQ   UPTO, LIMIT
+	CMPL   UPTO, LIMIT
 	JCC    fall
-	CMPB   (LINE)(UPTO*1), $0x22
+	CMPB   (HERE)(UPTO*1), $0x22
 	JNE    escape
-	LEAQ   1(UPTO), AX
-	PASS(AX, quoted)
+	STORE(passQuoted)
+
+passQuoted:
+	INCQ UPTO
+	PASS(quoted)
 
 longQuoted:
-	CMPQ UPTO, LIMIT
+	CMPL UPTO, LIMIT
 	JCS  moreQuoted
 	JMP  fall
 
 escape:
-	CMPB    (LINE)(UPTO*1), $0x5c
+	CMPB    (HERE)(UPTO*1), $0x5c
 	JNE     fall
 	MOVQ    $const_escapedSpan, KIND
-	MOVBLZX 1(LINE)(UPTO*1), AX
+	MOVBLZX 1(HERE)(UPTO*1), AX
 	ADDQ    $2, UPTO
 	CMPL    AX, $0x22
 	JEQ     longQuoted
@@ -208,47 +242,43 @@ codeUnit:
 
 word:
 	BEGIN
-	MOVQ    $const_textSpan, KIND
-	MOVBLZX node_back(NODE), AX
-	SUBQ    AX, FROM
-	CMPB    (LINE)(UPTO*1), $0x22
-	JEQ     wordAtQuote
-
-moreWord:
-	VMOVDQU   (LINE)(UPTO*1), Y0
-	VPXOR     Y0, FLIP, Y1
-	VPCMPEQB  Y0, BACKSLASHES, Y2
-	VPCMPEQB  Y0, SPACES, Y3
-	VPCMPGTB  Y1, BOUND, Y1
-	VPOR      Y2, Y3, Y2
-	VPOR      Y1, Y2, Y1
-	VPMOVMSKB Y1, AX
-	TZCNTL    AX, AX
-	LEAQ      (UPTO)(AX*1), UPTO
-	JCS       longWord
+	STOPS(0, AX)
+	TZCNTL AX, AX
+	LEAQ   (UPTO)(AX*1), UPTO
+	JLS    oddWord
 
 endWord:
-	CMPQ    UPTO, LIMIT
-	CMOVQHI LIMIT, UPTO
-	PASS(UPTO, word)
+	CMPL    UPTO, LIMIT
+	CMOVLHI LIMIT, UPTO
+	STORE(passWord)
 
-longWord:
-	CMPQ UPTO, LIMIT
-	JCS  moreWord
-	JMP  endWord
+passWord:
+	PASS(word)
 
-wordAtQuote:
-	CMPQ UPTO, LIMIT
+oddWord:
+	JCS  longWord
+	CMPB (HERE)(UPTO*1), $0x22 // the word is empty
+	JNE  endWord
+	CMPL UPTO, LIMIT
 	JCS  other
 	JMP  endWord
 
+longWord:
+	CMPL   UPTO, LIMIT
+	JCC    endWord
+	STOPS(0, AX)
+	TZCNTL AX, AX
+	LEAQ   (UPTO)(AX*1), UPTO
+	JCS    longWord
+	JMP    endWord
+
 number:
 	BEGIN
-	CMPB (LINE)(UPTO*1), $0x2d
+	CMPB (HERE)(UPTO*1), $0x2d
 	JEQ  negative
 
 unsigned:
-	MOVBLZX (LINE)(UPTO*1), CX
+	MOVBLZX (HERE)(UPTO*1), CX
 	DIGITS
 	XORL    $0x30, CX
 	CMPL    AX, $1
@@ -261,36 +291,41 @@ unsigned:
 	JHI     longNumber
 
 fraction:
-	MOVBLZX (LINE)(UPTO*1), AX
+	MOVBLZX (HERE)(UPTO*1), AX
 	CMPL    AX, $0x2e
 	JNE     exponent
 	MOVQ    $const_numberSpan, KIND
 	INCQ    UPTO
-	CMPQ    UPTO, LIMIT
+	CMPL    UPTO, LIMIT
 	JHI     fall
 	DIGITS
-	MOVBLZX (LINE)(UPTO*1), AX
+	MOVBLZX (HERE)(UPTO*1), AX
 
 exponent:
 	ORL  $0x20, AX
 	CMPL AX, $0x65
 	JEQ  power
-	PASS(UPTO, number)
+
+endNumber:
+	STORE(passNumber)
+
+passNumber:
+	PASS(number)
 
 power:
 	MOVQ    $const_numberSpan, KIND
 	INCQ    UPTO
-	MOVBLZX (LINE)(UPTO*1), AX
+	MOVBLZX (HERE)(UPTO*1), AX
 	SUBL    $0x2b, AX
 	ANDL    $~2, AX
 	JNE     powerDigits
 	INCQ    UPTO                    // a plus or a minus
 
 powerDigits:
-	CMPQ UPTO, LIMIT
+	CMPL UPTO, LIMIT
 	JHI  fall
 	DIGITS
-	PASS(UPTO, number)
+	JMP endNumber
 
 longNumber:
 	MOVQ $const_numberSpan, KIND
@@ -298,33 +333,34 @@ longNumber:
 
 negative:
 	INCQ UPTO
-	CMPQ UPTO, LIMIT
+	CMPL UPTO, LIMIT
 	JLS  unsigned
 
 other:
-	MOVQ (NEXT), AX
-	MOVQ AX, (KEPT)
-	ADDQ $cursor__size, KEPT
+	VMOVDQU (NEXT), X0
+	VMOVDQU X0, (KEPT)
+	ADDQ    $cursor__size, KEPT
 
 skip:
 	ADDQ $cursor__size, NEXT
-	CMPQ NEXT, last-8(SP)
+	CMPQ NEXT, LAST
 	JCS  dispatch
 
 done:
 	SUBQ onward+64(FP), ONWARD
-	SHRQ $3, ONWARD
+	SHRQ $4, ONWARD
 	MOVQ ONWARD, passed+80(FP)
 	SUBQ list_base+8(FP), KEPT
-	SHRQ $3, KEPT
+	SHRQ $4, KEPT
 	MOVQ KEPT, failed+88(FP)
 	VZEROUPPER
 	RET
 
 fall:
-	MOVQ (NEXT), AX
-	MOVQ fallen+72(FP), CX
-	MOVQ fell+96(FP), UPTO
-	MOVQ AX, (CX)(UPTO*8)
-	INCQ fell+96(FP)
-	JMP  skip
+	MOVQ    fell+96(FP), CX
+	SHLQ    $4, CX
+	ADDQ    fallen+72(FP), CX
+	VMOVDQU (NEXT), X0
+	VMOVDQU X0, (CX)
+	INCQ    fell+96(FP)
+	JMP     skip

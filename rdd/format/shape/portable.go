@@ -7,11 +7,10 @@ import (
 )
 
 // matchLine is the portable twin of the assembly. It takes one line from a state to its end.
-func (g *Graph) matchLine(line string, from State, c cursor, table *Table) bool {
+func (g *Graph) matchLine(line string, from State, position, row int, table *Table) bool {
 	if len(line) > field.MaxLine {
 		return false
 	}
-	position, row := int(c.position), int(c.row)
 	for edges := g.states[from].edges; len(edges) > 0; {
 		if position+8 <= len(line) {
 			head := swar.Load(line[position:])

@@ -29,6 +29,7 @@ func everyValue(table *Table) *Graph {
 		e.Slot = table.NewSlot()
 		g.Add(Start, e, Start)
 	}
+	g.Add(Start, Edge{Literal: " d", Value: Word}, Start)
 	g.Add(Start, Edge{Literal: "c", Value: Closing, Slot: 1, Kind: field.Composite}, Start)
 	return g
 }
@@ -39,8 +40,8 @@ func randomLine(rng *rand.Rand) string {
 	for range rng.IntN(5) {
 		filler := strings.Repeat(pick("a", "7", "é"), rng.IntN(3)*rng.IntN(70))
 		line += pick(
-			`q"`+filler+pick("", "", `\n`, `\"`, `\\`, `\/`, `\u12aF`, `\u12g4`, `\x`, `\`, "\t")+pick("", filler)+`"`,
-			" w"+filler+pick("", "", "", `"`, `\`),
+			`q"`+filler+pick("", "", `\n`, `\"`, `\\`, `\/`, `\u12aF`, `\u12g4`, `\x`, `\`, "\t", " !#", "\x12", "\x80")+pick("", filler)+`"`,
+			pick(" w", " d")+filler+pick("", "", "", `"`, `\`, "!", "\x1f", "\x7f", "\xa2"),
 			"n"+pick("", "-")+pick("0", "12", "012", "", "123456789012345678", strings.Repeat("9", 40))+pick("", "", ".", ".5")+pick("", "", "e", "E+1", "e-12", "e7"),
 			strings.Repeat("long", 16+rng.IntN(2)), "c", "r"+filler,
 		)
@@ -103,7 +104,7 @@ func TestNothingIsReadFromTheNextPage(t *testing.T) {
 		start := size - gap - len(line)
 		copy(pages[start:size], line+strings.Repeat("7", gap))
 		failed, _ := matchAll(g, []string{unsafe.String(&pages[start], len(line))}, unsafe.String(&pages[0], size), table)
-		if (failed == nil) != g.matchLine(line, Start, cursor{}, table) {
+		if (failed == nil) != g.matchLine(line, Start, 0, 0, table) {
 			t.Fatalf("%q, %d bytes from the page's end, differs from its twin", line, gap)
 		}
 	}
