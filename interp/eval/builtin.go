@@ -82,7 +82,7 @@ func valueBuiltin(name string) func(values) reflect.Value {
 			if n := args[0].Len() + more.Len(); n < 0 {
 				panic(value.RuntimeError("runtime error: growslice: len out of range"))
 			} else if n > args[0].Cap() {
-				checkAllocation(n, more.Type().Elem().Size())
+				value.CheckAllocation(n, more.Type().Elem().Size())
 			}
 			return reflect.AppendSlice(args[0], more)
 		}

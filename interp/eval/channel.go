@@ -18,10 +18,10 @@ const taskPoll = 20 * time.Millisecond
 func makeChan(t reflect.Type) func(int) unsafe.Pointer {
 	both := reflect.ChanOf(reflect.BothDir, t.Elem())
 	return func(size int) unsafe.Pointer {
-		if tooMany(size, t.Elem().Size()) {
+		if value.TooMany(size, t.Elem().Size()) {
 			panic(value.RuntimeError("makechan: size out of range"))
 		}
-		checkAllocation(size, t.Elem().Size())
+		value.CheckAllocation(size, t.Elem().Size())
 		return reflect.MakeChan(both, size).UnsafePointer()
 	}
 }

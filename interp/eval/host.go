@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/types"
 	"reflect"
-	"runtime/debug"
 	"sync"
 	"unicode/utf8"
 	"unsafe"
@@ -190,36 +189,11 @@ func conversion(from, to reflect.Type) reflect.Value {
 	})
 }
 
-// Sizes in bytes.
-const (
-	surelyFits    = 64 << 20
-	neverFits     = 1 << 38
-	maxAllocation = 1 << 48 // past which Go's own make panics
-)
-
-// checkAllocation refuses to ask for more than the process may have, which Go could not recover from.
-func checkAllocation(n int, size uintptr) {
-	if bytes := int64(n) * int64(size); bytes > surelyFits && bytes > min(debug.SetMemoryLimit(-1), neverFits) {
-		panic(value.RuntimeError(fmt.Sprintf("runtime error: out of memory: %d bytes are more than the shell may use", bytes)))
-	}
-}
-
-func tooMany(n int, size uintptr) bool { return n < 0 || size > 0 && uintptr(n) > maxAllocation/size }
-
-func checkMake(length, capacity int, size uintptr) {
-	if tooMany(length, size) {
-		panic(value.RuntimeError("runtime error: makeslice: len out of range"))
-	}
-	if tooMany(capacity, size) || capacity < length {
-		panic(value.RuntimeError("runtime error: makeslice: cap out of range"))
-	}
-}
-
 func makeSlice(t reflect.Type) func(length, capacity int) slice {
 	size := t.Elem().Size()
 	return func(length, capacity int) slice {
-		checkMake(length, capacity, size)
-		checkAllocation(capacity, size)
+		value.CheckMake(length, capacity, size)
+		value.CheckAllocation(capacity, size)
 		return slice{reflect.MakeSlice(t, length, capacity).UnsafePointer(), length, capacity}
 	}
 }
@@ -298,7 +272,7 @@ func (e *emitter) slice(v *ssa.Slice) {
 	isMake := alloc != nil && alloc.Comment == "makeslice" // with a constant capacity
 	e.call(v, func(array unsafe.Pointer, low, high, limit int) slice {
 		if isMake {
-			checkMake(high, n, size)
+			value.CheckMake(high, n, size)
 		}
 		return cut(slice{notNil(array), n, n}, low, high, limit)
 	}, args...)

@@ -93,7 +93,7 @@ func (e *emitter) alloc(v *ssa.Alloc) {
 		e.printf("%s = %s", place, e.constant(reflect.Zero(t)))
 		return
 	}
-	if t.Size() > surelyFits {
+	if t.Size() > value.SurelyFits {
 		e.locate(v.Pos())
 	}
 	e.call(v, func() unsafe.Pointer { return allocate(t) })

@@ -185,7 +185,7 @@ func (m *Machine) cell(global *ssa.Global) reflect.Value {
 }
 
 func allocate(t reflect.Type) unsafe.Pointer {
-	checkAllocation(1, t.Size())
+	value.CheckAllocation(1, t.Size())
 	return reflect.New(t).UnsafePointer()
 }
 

@@ -67,14 +67,12 @@ func selfContained(pkg, name string) bool {
 
 func neverPanics(pkg, name string) bool {
 	switch pkg {
-	case "strings":
-		return name != "Repeat" && name != "Replace"
 	case "strconv":
 		return strings.HasPrefix(name, "Parse") || strings.Contains(name, "uote")
 	case "time":
 		return name != "In" && name != "Date" && name != "ParseInLocation"
 	}
-	return pkg == "math" || pkg == "unicode/utf8" || pkg == "path" || pkg == "unicode" && name != "Is"
+	return pkg == "strings" || pkg == "math" || pkg == "unicode/utf8" || pkg == "path" || pkg == "unicode" && name != "Is"
 }
 
 // immutable reports whether nothing can be changed through a value of type t.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
+	"math"
 	"reflect"
 	"regexp"
 	"strconv"
@@ -46,6 +47,17 @@ func stringFunction(name string) *Op {
 				set(r, i, strings.SplitN(get[string](a, i), get[string](b, i), get[int](s.In[2].lanes(), i)))
 			}
 		}, Slice)
+	case "strings.Repeat":
+		return plain(name, Panics|Costly, func(s *Site, sel []int32) {
+			a, b, r := s.binary()
+			for _, i := range sel {
+				text, n := get[string](a, i), get[int](b, i)
+				if n > 0 && len(text) <= math.MaxInt/n {
+					s.Task.spend(n * len(text))
+				}
+				set(r, i, strings.Repeat(text, n))
+			}
+		}, String)
 	case "strings.Join":
 		return plain(name, Reads|Costly, join, String)
 	case "strings.ReplaceAll":

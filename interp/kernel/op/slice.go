@@ -110,16 +110,11 @@ func MakeSlice(elem reflect.Type) *Op {
 }
 
 func makeSlice(s *Site, sel []int32) {
-	const maxBytes = 1 << 48 // the runtime's limit
 	a, b, r := s.binary()
-	limit := uint(maxBytes / max(s.size, 1))
 	for _, i := range sel {
 		length, capacity := get[int](a, i), get[int](b, i)
-		switch {
-		case uint(length) > limit:
-			panic(value.RuntimeError("runtime error: makeslice: len out of range"))
-		case uint(capacity) > limit || capacity < length:
-			panic(value.RuntimeError("runtime error: makeslice: cap out of range"))
+		if uint(length) > uint(capacity) || uint(capacity) > firstBlock {
+			value.CheckMake(length, capacity, uintptr(s.size))
 		}
 		set(r, i, Header{s.pool.alloc(capacity), length, capacity})
 	}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/gospark/gospark/interp/value"
 	"github.com/gospark/gospark/rdd/function"
 )
 
@@ -77,6 +78,7 @@ const vectorBudget = 128 << 20
 func (t *Task) Overspent() bool { return t.spent > vectorBudget && t.Rows > 1 }
 
 func (t *Task) spend(bytes int) {
+	value.CheckAllocation(bytes, 1)
 	if t.spent += bytes; t.Overspent() {
 		panic("the rows need too much memory to run together")
 	}
