@@ -109,15 +109,6 @@ func (p *packed) next(n int) []int64 {
 	return p.scratch
 }
 
-func widen[T uint8 | uint16 | uint32](out []int64, in []T, low int64) {
-	for ; len(in) >= 4 && len(out) >= 4; in, out = in[4:], out[4:] {
-		out[0], out[1], out[2], out[3] = low+int64(in[0]), low+int64(in[1]), low+int64(in[2]), low+int64(in[3])
-	}
-	for i, x := range in {
-		out[i] = low + int64(x)
-	}
-}
-
 // codes returns the next n offsets, which must be of at most two bytes, using v's storage if need be.
 func (p *packed) codes(v *Vector, n int) []uint16 {
 	in := p.take(n)
@@ -129,15 +120,7 @@ func (p *packed) codes(v *Vector, n int) []uint16 {
 		clear(codes)
 		return codes
 	}
-	out := codes
-	for ; len(in) >= 4 && len(out) >= 4; in, out = in[4:], out[4:] {
-		x := uint64(binary.LittleEndian.Uint32(in))
-		x = (x | x<<16) & 0x0000ffff0000ffff
-		*(*uint64)(unsafe.Pointer(&out[0])) = (x | x<<8) & 0x00ff00ff00ff00ff
-	}
-	for i, x := range in {
-		out[i] = uint16(x)
-	}
+	widenCodes(codes, in)
 	return codes
 }
 
@@ -193,7 +176,7 @@ func (d *intDecoder[T]) view(v *Vector, n int) bool {
 		for i := range entries {
 			entries[i] = T(d.low + int64(i))
 		}
-		d.dictionary = &Dictionary{d.entries}
+		d.dictionary = &Dictionary{Entries: d.entries, consecutive: d.entries.Type.Size == 8}
 	}
 	v.WrapCodes(d.dictionary, d.codes(v, n))
 	return true

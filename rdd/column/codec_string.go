@@ -121,7 +121,7 @@ func (d *stringDecoder) open(r *reader) {
 			d.entries = NewVector(TypeFor[string]())
 		}
 		d.viewPlain(d.entries, d.lengths.count)
-		d.dictionary = &Dictionary{d.entries}
+		d.dictionary = &Dictionary{Entries: d.entries}
 	}
 }
 

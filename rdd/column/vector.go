@@ -32,6 +32,8 @@ type Vector struct {
 // belong to no row: a failure on an entry is not a failure on a row.
 type Dictionary struct {
 	Entries *Vector
+	// consecutive says that the entries are 64-bit integers that count up by one.
+	consecutive bool
 }
 
 // NewVector returns an empty vector of the leaf type t.
@@ -62,7 +64,11 @@ func (v *Vector) Data() unsafe.Pointer {
 
 func (v *Vector) decode() {
 	v.reserve(v.rows)
-	gather(v.Type, v.storage, v.Dictionary.Entries.Data(), v.Codes)
+	if entries := v.Dictionary.Entries.Data(); v.Dictionary.consecutive {
+		widen(unsafe.Slice((*int64)(v.storage), v.rows), v.Codes, *(*int64)(entries))
+	} else {
+		gather(v.Type, v.storage, entries, v.Codes)
+	}
 	v.data = v.storage
 }
 

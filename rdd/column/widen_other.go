@@ -1,0 +1,12 @@
+//go:build !amd64 || purego
+
+package column
+
+import "unsafe"
+
+const vectorized = false
+
+// These are never called: they let the callers compile on every processor.
+
+func widenAVX2(*int64, unsafe.Pointer, int, int, int64) { panic("column: no AVX2") }
+func widenCodesAVX2(*uint16, *uint8, int)               { panic("column: no AVX2") }

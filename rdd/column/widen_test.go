@@ -1,0 +1,37 @@
+package column
+
+import (
+	"math/rand/v2"
+	"testing"
+)
+
+func testWiden[T uint8 | uint16 | uint32](t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for n := range 3*widenStep + 2 {
+		in, out, low := make([]T, n), make([]int64, n+1), int64(r.Uint64())
+		for i := range in {
+			in[i] = T(r.Uint32())
+		}
+		widen(out, in, low)
+		for i, x := range in {
+			if out[i] != low+int64(x) || out[n] != 0 {
+				t.Fatalf("%d of %d %T: got %d from %d + %d, and %d past the end", i, n, x, out[i], low, x, out[n])
+			}
+		}
+		if bytes, ok := any(in).([]uint8); ok {
+			codes := make([]uint16, n+1)
+			widenCodes(codes, bytes)
+			for i, x := range bytes {
+				if codes[i] != uint16(x) || codes[n] != 0 {
+					t.Fatalf("code %d of %d: got %d from %d", i, n, codes[i], x)
+				}
+			}
+		}
+	}
+}
+
+func TestWideningAtEveryLength(t *testing.T) {
+	testWiden[uint8](t)
+	testWiden[uint16](t)
+	testWiden[uint32](t)
+}
