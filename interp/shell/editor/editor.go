@@ -71,7 +71,7 @@ func New(config Config) (*Editor, error) {
 	}
 	e := &Editor{
 		config:   config,
-		keyboard: keyboard{terminal: config.In, resized: make(chan os.Signal, 1)},
+		keyboard: keyboard{terminal: config.In, fd: int(config.In.Fd()), resized: make(chan os.Signal, 1)},
 		buffer:   b,
 		display:  display{out: config.Out},
 	}
@@ -142,7 +142,7 @@ func (e *Editor) Read(ctx context.Context) (string, error) {
 func (e *Editor) inBurst() bool { return len(e.keyboard.pending) > 0 }
 
 func (e *Editor) takeTerminal() (err error) {
-	if e.cooked, err = term.MakeRaw(int(e.config.In.Fd())); err != nil {
+	if e.cooked, err = term.MakeRaw(e.keyboard.fd); err != nil {
 		return fmt.Errorf("setting up the terminal: %w", err)
 	}
 	e.keyboard.takeTypeahead()
@@ -159,7 +159,7 @@ const (
 func (e *Editor) releaseTerminal() {
 	fmt.Fprint(e.config.Out, unbracketPastes)
 	if e.cooked != nil {
-		_ = term.Restore(int(e.config.In.Fd()), e.cooked) // fails only if the terminal is gone
+		_ = term.Restore(e.keyboard.fd, e.cooked) // fails only if the terminal is gone
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -57,7 +58,9 @@ func newUser(t *testing.T, history ...string) *user {
 	if err != nil {
 		t.Fatal(err)
 	}
-	go func() {
+	var reader sync.WaitGroup
+	t.Cleanup(reader.Wait)
+	reader.Go(func() {
 		for {
 			entry, err := e.Read(t.Context())
 			if errors.Is(err, ErrInterrupt) {
@@ -73,7 +76,7 @@ func newUser(t *testing.T, history ...string) *user {
 			}
 			u.entries <- entry
 		}
-	}()
+	})
 	u.Await("> ‸")
 	return u
 }
@@ -197,7 +200,9 @@ func TestOutputWithoutANewlineSurvivesThePrompt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	go func() { _, _ = e.Read(t.Context()) }()
+	var reader sync.WaitGroup
+	t.Cleanup(reader.Wait)
+	reader.Go(func() { _, _ = e.Read(t.Context()) })
 	terminal.Await("partial\n> ‸")
 }
 

@@ -148,6 +148,7 @@ func synonym(k key) key {
 // competes with an entry or a child process for input.
 type keyboard struct {
 	terminal *os.File
+	fd       int
 	resized  chan os.Signal
 	pending  []byte
 	reading  chan []byte // the read in flight, if any; it delivers nil at the end of input
@@ -194,12 +195,11 @@ func (kb *keyboard) read() []byte {
 
 // ready reports whether a read would return within the given time.
 func (kb *keyboard) ready(within time.Duration) bool {
-	fd := int(kb.terminal.Fd())
 	for {
 		var set unix.FdSet
-		set.Set(fd)
+		set.Set(kb.fd)
 		timeout := unix.NsecToTimeval(within.Nanoseconds())
-		if n, err := unix.Select(fd+1, &set, nil, nil, &timeout); !errors.Is(err, unix.EINTR) {
+		if n, err := unix.Select(kb.fd+1, &set, nil, nil, &timeout); !errors.Is(err, unix.EINTR) {
 			return n > 0
 		}
 	}

@@ -114,17 +114,20 @@ func Rejects(ctx context.Context, o render.Output, job *engine.Report) error {
 
 	// A line and its reason are both long, so each gets a row of its own.
 	s := o.Screen
-	if s.Height > 0 {
-		rejects = rejects[:min(len(rejects), s.BodyRows()/2+2)]
-	}
 	var out strings.Builder
-	for _, r := range rejects {
+	rowsLeft := s.BodyRows() + 4
+	for i, r := range rejects {
+		if s.Height > 0 && rowsLeft < 2 {
+			rejects = rejects[:i]
+			break
+		}
 		heading, line := render.Excerpt(r.Reason, reasonWidth), render.Escape(r.Text)
 		if place := r.Place.String(); place != "" {
 			heading = s.Paint(render.Bold, render.Escape(place)) + ": " + heading
 		}
 		if s.Width > 0 {
 			line = render.Clip(line, s.Width-4)
+			rowsLeft -= 2 + render.Width(heading)/s.Width
 		}
 		out.WriteString(heading + "\n    " + s.Paint(render.Dim, line) + "\n")
 	}
