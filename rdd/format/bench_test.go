@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
 )
@@ -56,4 +57,23 @@ func BenchmarkParse(b *testing.B) {
 			})
 		}
 	}
+}
+
+func BenchmarkUnmarshaler(b *testing.B) {
+	u, _ := NewUnmarshaler(column.TypeFor[struct{ Job, User string }]())
+	lines := slices.Repeat([]string{strings.Replace(jsonRows[0].line, `\n`, "", 1)}, column.BatchRows)
+	var dst struct{ Job, User string }
+	b.Run("one", func(b *testing.B) {
+		for b.Loop() {
+			u.Unmarshal(lines[0], unsafe.Pointer(&dst))
+		}
+	})
+	b.Run("batch", func(b *testing.B) {
+		for row := 0; b.Loop(); row = (row + 1) % len(lines) {
+			if row == 0 {
+				u.Load(lines, "")
+			}
+			u.Store(row, unsafe.Pointer(&dst))
+		}
+	})
 }

@@ -32,7 +32,7 @@ func JSON(t *column.Type, o Options) (*Parser, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := newParser(binding, o, startJSON)
+	p := newParser(binding, o, func(r *Reader) grammar { return newJSONGrammar(r) })
 	p.options.JSON = true
 	return p, nil
 }
@@ -69,9 +69,11 @@ type jsonGrammar struct {
 	root *place
 	row  int
 	line string
+	// repeated is set when a slot gets a second value.
+	repeated bool
 }
 
-func startJSON(r *Reader) grammar {
+func newJSONGrammar(r *Reader) *jsonGrammar {
 	g := &jsonGrammar{keyed: newKeyed(r), root: &place{object: r.binding.Root}}
 	if r.binding.Fields[0].Name == "" {
 		g.root = &place{slot: g.fieldSlot(field.Member{})}
@@ -146,7 +148,8 @@ func (g *jsonGrammar) value(p *place, start, depth int) (end int, err error) {
 		span = field.NewSpan(start, end, field.NumberKind(integer, end-start))
 		g.step(line, start, end, shape.Edge{Value: shape.Number, Slot: p.slot}, p.after)
 	}
-	*g.table.At(p.slot, g.row) = span
+	slot := g.table.At(p.slot, g.row)
+	g.repeated, *slot = g.repeated || *slot != 0 && p.slot != shape.Discard, span
 	return end, nil
 }
 

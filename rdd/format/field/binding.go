@@ -40,13 +40,14 @@ type Field struct {
 	Tag  reflect.StructTag
 	// Leaf is the index of the first of its leaves among the record's.
 	Leaf int
-
-	offset uintptr
+	// Offset is where it lies in the record.
+	Offset uintptr
 }
 
 // Object is a struct whose members are found by key. A nested struct's are also found by a dotted key.
 type Object struct {
 	members [Ranks]map[string]Member
+	folds   bool // keys match as in encoding/json, all at the first rank
 }
 
 // Member is what a key names: a nested struct if Object is not nil, and otherwise a field.
@@ -98,7 +99,7 @@ func (b *Binding) object(parent Field) *Object {
 			continue
 		}
 		leaf, _ := parent.Type.FieldLeaves(i)
-		child := Field{join(parent.Name, f.Name), join(parent.Key, keys[0]), f.Type, f.Tag, parent.Leaf + leaf, parent.offset + f.Offset}
+		child := Field{join(parent.Name, f.Name), join(parent.Key, keys[0]), f.Type, f.Tag, parent.Leaf + leaf, parent.Offset + f.Offset}
 		member := Member{Field: len(b.Fields)}
 		switch {
 		case f.Type.Kind != column.Struct || unmarshals(f.Type):
@@ -193,6 +194,10 @@ func spell(key string, rank int) string {
 
 // Match returns the member that key names.
 func (o *Object) Match(key string) (Member, bool) {
+	if o.folds {
+		m, ok := o.members[0][fold(key)]
+		return m, ok
+	}
 	for rank, members := range o.members {
 		if m, ok := members[spell(key, rank)]; ok {
 			return m, true

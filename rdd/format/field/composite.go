@@ -162,7 +162,7 @@ func (d *decoder) structure(text string, dst unsafe.Pointer) error {
 	}
 	for i, c := range chosen {
 		if f := d.members.Fields[i]; c.text != "" {
-			if err := d.fields[i].part(c.text, unsafe.Add(dst, f.offset)); err != nil {
+			if err := d.fields[i].part(c.text, unsafe.Add(dst, f.Offset)); err != nil {
 				return fmt.Errorf("%s: %w", f.Name, err)
 			}
 		}

@@ -128,20 +128,21 @@ func (d *decoder) scalar(v value, dst unsafe.Pointer) (err error) {
 		if top := n >> (8*d.t.Size - 1); err == nil && top != 0 && top != -1 {
 			return errRange
 		}
-		storeInteger(dst, d.t.Size, uint64(n))
+		StoreBits(dst, d.t.Size, uint64(n))
 		return err
 	default:
 		n, negative, err := parseWhole(v.text, decimal)
 		if negative || n>>(8*d.t.Size) != 0 {
 			return errRange
 		}
-		storeInteger(dst, d.t.Size, n)
+		StoreBits(dst, d.t.Size, n)
 		return err
 	}
 	return err
 }
 
-func storeInteger(dst unsafe.Pointer, size uintptr, n uint64) {
+// StoreBits writes the low size bytes of n.
+func StoreBits(dst unsafe.Pointer, size uintptr, n uint64) {
 	switch size {
 	case 1:
 		*(*uint8)(dst) = uint8(n)

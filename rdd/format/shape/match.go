@@ -32,6 +32,7 @@ func (g *Graph) Match(lines []string, text string, table *Table, unread func(row
 	if text == "" {
 		textEnd = 0
 	}
+	vector := g.vector && len(lines) > 1 // a lone line has no other to overlap with
 	for from := 0; from < len(lines); from += groupLines {
 		group, fallen := g.newList()[:groupLines], g.fallen[:0]
 		n := 0
@@ -39,7 +40,7 @@ func (g *Graph) Match(lines []string, text string, table *Table, unread func(row
 			c := cursor{uintptr(unsafe.Pointer(unsafe.StringData(line))), uint32(len(line)), uint32(from + i)}
 			end := c.at + uintptr(len(line))
 			loadable := end+overreach <= textEnd || (end-1)%pageBytes < pageBytes-overreach
-			if g.vector && loadable && uint(len(line)-1) < field.MaxLine {
+			if vector && loadable && uint(len(line)-1) < field.MaxLine {
 				group[n] = c
 				n++
 			} else {

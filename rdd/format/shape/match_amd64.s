@@ -74,6 +74,8 @@ GLOBL most<>(SB), RODATA|NOPTR, $32
 	TESTQ COLUMN, COLUMN;       \
 	JEQ   unwanted;             \
 	MOVL  cursor_row(NEXT), CX; \
+	CMPQ  (COLUMN)(CX*8), $0;   \
+	JNE   fall;                 \
 	MOVQ  UPTO, AX;             \
 	SUBQ  FROM, AX;             \
 	SHLQ  $32, AX;              \
@@ -169,6 +171,7 @@ closing:
 	JEQ   passClosing
 	MOVL  cursor_row(NEXT), CX
 	MOVL  (COLUMN)(CX*8), FROM
+	MOVQ  $0, (COLUMN)(CX*8)
 	ADDQ  CX, CX
 	ADDQ  (LINES)(CX*8), FROM
 	SUBQ  HERE, FROM

@@ -25,6 +25,7 @@ func (g *Graph) matchLine(line string, from State, position, row int, table *Tab
 			continue
 		}
 		end, slot := start, table.At(n.slot, row)
+		taken := *slot != 0 && n.slot != Discard && n.value != Closing
 		switch n.value {
 		case Quoted:
 			after, escaped, err := jsonlex.StringBody(line, start)
@@ -55,6 +56,9 @@ func (g *Graph) matchLine(line string, from State, position, row int, table *Tab
 			*slot = field.NewSpan(slot.Start(), end, n.span.Kind())
 		case Rest:
 			end, *slot = len(line), field.NewSpan(start, len(line), field.Text)
+		}
+		if taken {
+			return false
 		}
 		position, edges = end, g.states[n.to].edges
 	}

@@ -52,7 +52,7 @@ const Start State = 0
 type Edge struct {
 	Literal string
 	Value   Value
-	// Slot is the column of a Table that gets the value.
+	// Slot is the column of a Table that gets the value. A line that would fill one twice does not match.
 	Slot int
 	// Kind is that of a Suffix or a Closing.
 	Kind field.Kind

@@ -103,8 +103,8 @@ func TestNothingIsReadFromTheNextPage(t *testing.T) {
 		line, gap := randomLine(rng), rng.IntN(80)
 		start := size - gap - len(line)
 		copy(pages[start:size], line+strings.Repeat("7", gap))
-		failed, _ := matchAll(g, []string{unsafe.String(&pages[start], len(line))}, unsafe.String(&pages[0], size), table)
-		if (failed == nil) != g.matchLine(line, Start, 0, 0, table) {
+		failed, _ := matchAll(g, slices.Repeat([]string{unsafe.String(&pages[start], len(line))}, 2), unsafe.String(&pages[0], size), table)
+		if table.Clear(0); (failed == nil) != g.matchLine(line, Start, 0, 0, table) {
 			t.Fatalf("%q, %d bytes from the page's end, differs from its twin", line, gap)
 		}
 	}
