@@ -89,10 +89,13 @@ func (d *Dataset) foldPairs(f folding, value *column.Type, asked int) (*Dataset,
 	return folded, nil
 }
 
-// reductions returns an accumulator for each leaf of t, or nil if there are no ops.
+// reductions returns an accumulator for each leaf of t, or nil unless each has an op that the table can run.
 func reductions(t *column.Type, ops []function.Reduce) []shuffle.Accumulator {
 	var all []shuffle.Accumulator
 	for i, op := range ops {
+		if op == function.Sum && !t.Leaves[i].Type.Kind.Numeric() {
+			return nil
+		}
 		all = append(all, shuffle.Reduction(op, t.Leaves[i].Type, false))
 	}
 	return all

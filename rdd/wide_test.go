@@ -186,6 +186,18 @@ func TestFoldsByKeyAgreeWithAModel(t *testing.T) {
 	}
 }
 
+func TestUnusualKeysAndValues(t *testing.T) {
+	r := newWideRig(t, 64*memory.MiB)
+	waves := datasetOf(r, []keyed[int, complex128]{{1, 1i}, {1, 2}, {1, 3i}}, 2)
+	summed := r.ok(waves.ReduceByKey(native.Func(func(a, b complex128) complex128 { return a + b }, function.Sum), 0))
+	expectRecords(r, recordsOf[keyed[int, complex128]](r, summed), []keyed[int, complex128]{{1, 2 + 4i}})
+
+	type none = struct{}
+	nothing := datasetOf(r, make([]keyed[none, none], 2), 2)
+	expectRecords(r, recordsOf[keyed[none, both[*none, *none]]](r, r.ok(nothing.FullOuterJoin(nothing))),
+		slices.Repeat([]keyed[none, both[*none, *none]]{{Value: both[*none, *none]{&none{}, &none{}}}}, 4))
+}
+
 func TestAZeroThatIsNotNeutralCountsOnceInEachPartition(t *testing.T) {
 	r := newWideRig(t, 64*memory.MiB)
 	d := datasetOf(r, []keyed[int, int]{{1, 1}, {1, 2}, {1, 3}, {2, 4}}, 2)

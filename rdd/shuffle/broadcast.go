@@ -37,7 +37,7 @@ func (b *BuiltJoin) Run(env Env, j Join, left, right Input, emit column.Emit) er
 		return j.Run(env, left, right, emit)
 	}
 	own := *b.lists
-	own.keyTable, own.records = &keyTable{index: own.index.reader(&account{env: env})}, own.records.reader()
+	own.keyTable, own.records = &keyTable{index: own.reader(&account{env: env})}, own.records.reader()
 	t := &joinTable{lists: &own, pairs: j.newPairs(false, emit), sealed: true}
 	return left(func(batch *column.Batch) error { return t.add(leftInput, batch) })
 }

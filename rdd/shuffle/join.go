@@ -64,6 +64,7 @@ type pairs struct {
 	picked   *column.Batch // left rows
 	loaded   *column.Batch // right rows: the key, the values and a number
 	sides    [2]pointerColumn
+	allRows  []int32
 	out      column.Batch
 }
 
@@ -88,22 +89,18 @@ func (j Join) newPairs(numbered bool, emit column.Emit) *pairs {
 	return p
 }
 
-// append adds a side's leaves to out. Of the n rows, those that missing lists have no value,
-// and values has the others; with missing nil and values nil, none has.
+// append adds a side's leaves to out. Of the n rows, those that missing lists have no value, and values has the others.
 func (c pointerColumn) append(out, values []*column.Vector, n int, missing []int32) []*column.Vector {
 	if c.rows == nil {
 		return append(out, values...)
 	}
+	c.rows.reserve(n)
+	c.rows.store(values, 0, n-len(missing))
 	pointers := column.Resize[unsafe.Pointer](c.pointers, n)
-	clear(pointers)
-	if values != nil {
-		c.rows.reserve(n)
-		c.rows.store(values, 0, n-len(missing))
-		for i, next := 0, 0; i < n; i++ {
-			if len(missing) > 0 && int(missing[0]) == i {
-				missing = missing[1:]
-				continue
-			}
+	for i, next := 0, 0; i < n; i++ {
+		if len(missing) > 0 && int(missing[0]) == i {
+			pointers[i], missing = nil, missing[1:]
+		} else {
 			pointers[i] = c.rows.at(next)
 			next++
 		}
@@ -130,7 +127,8 @@ func (p *pairs) emitMatched(left, right *column.Batch, missing []int32) error {
 // emitUnmatched emits right rows with no left value. If the output is numbered, they have the given numbers.
 func (p *pairs) emitUnmatched(right *column.Batch, number func(row int) int64) error {
 	out := append(p.out.Vectors[:0], right.Vectors[:len(p.Key)]...)
-	out = p.sides[leftInput].append(out, nil, right.Rows, nil)
+	p.allRows = sequence(p.allRows, 0, right.Rows)
+	out = p.sides[leftInput].append(out, nil, right.Rows, p.allRows)
 	out = p.sides[rightInput].append(out, p.values(right, p.Right), right.Rows, nil)
 	if p.numbered {
 		v := p.picked.Vectors[len(p.picked.Vectors)-1]

@@ -54,7 +54,7 @@ func (t *keyTable) admit(b *column.Batch, reserve func(keys int) bool) (ids, fre
 	if n := t.len + b.Rows; !t.reserve(n) || !reserve(n) || t.numbered && !t.numbers.reserve(t.account, n) {
 		return nil, nil, t.account.refusal()
 	}
-	ids, fresh = t.index.add(b.Vectors[:len(t.schema)], b.Rows)
+	ids, fresh = t.add(b.Vectors[:len(t.schema)], b.Rows)
 	if t.numbered {
 		numbers := rowNumbers(b)
 		for _, row := range fresh {
