@@ -32,7 +32,15 @@ func (g *Graph) Match(lines []string, text string, table *Table, unread func(row
 	if text == "" {
 		textEnd = 0
 	}
-	vector := g.vector && len(lines) > 1 // a lone line has no other to overlap with
+	if !g.vector || len(lines) == 1 { // a lone line has no other to overlap with
+		for row, line := range lines {
+			if !g.matchLine(line, Start, 0, row, table) {
+				table.Clear(row)
+				unread(row)
+			}
+		}
+		return
+	}
 	for from := 0; from < len(lines); from += groupLines {
 		group, fallen := g.newList()[:groupLines], g.fallen[:0]
 		n := 0
@@ -40,7 +48,7 @@ func (g *Graph) Match(lines []string, text string, table *Table, unread func(row
 			c := cursor{uintptr(unsafe.Pointer(unsafe.StringData(line))), uint32(len(line)), uint32(from + i)}
 			end := c.at + uintptr(len(line))
 			loadable := end+overreach <= textEnd || (end-1)%pageBytes < pageBytes-overreach
-			if vector && loadable && uint(len(line)-1) < field.MaxLine {
+			if loadable && uint(len(line)-1) < field.MaxLine {
 				group[n] = c
 				n++
 			} else {

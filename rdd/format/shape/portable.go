@@ -12,16 +12,18 @@ func (g *Graph) matchLine(line string, from State, position, row int, table *Tab
 		return false
 	}
 	for edges := g.states[from].edges; len(edges) > 0; {
-		if position+8 <= len(line) {
-			head := swar.Load(line[position:])
-			for len(edges) > 1 && head&edges[0].headMask != edges[0].head() {
-				edges = edges[1:]
-			}
-		}
 		n := &edges[0]
 		edges = edges[1:]
 		start := position + int(n.length)
-		if start > len(line) || line[position:start] != n.text() {
+		// Most literals are settled by their first and last eight bytes.
+		if position+8 <= len(line) && swar.Load(line[position:])&n.headMask != n.head() || start > len(line) {
+			continue
+		}
+		if position+8 > len(line) || n.length > 16 {
+			if line[position:start] != n.text() {
+				continue
+			}
+		} else if n.length > 8 && swar.Load(line[start-8:]) != swar.Load(n.text()[n.length-8:]) {
 			continue
 		}
 		end, slot := start, table.At(n.slot, row)

@@ -24,6 +24,7 @@ func everyValue(table *Table) *Graph {
 		{Literal: "n-", Value: Suffix, Kind: field.Flag},
 		{Literal: strings.Repeat("long", 17), Value: Suffix, Kind: field.Boolean, Length: 4},
 		{Literal: "r", Value: Rest},
+		{Literal: "twelve bytes", Value: Suffix, Kind: field.Flag},
 		{Literal: "", Value: End},
 	} {
 		e.Slot = table.NewSlot()
@@ -43,7 +44,7 @@ func randomLine(rng *rand.Rand) string {
 			`q"`+filler+pick("", "", `\n`, `\"`, `\\`, `\/`, `\u12aF`, `\u12g4`, `\x`, `\`, "\t", " !#", "\x12", "\x80")+pick("", filler)+`"`,
 			pick(" w", " d")+filler+pick("", "", "", `"`, `\`, "!", "\x1f", "\x7f", "\xa2"),
 			"n"+pick("", "-")+pick("0", "12", "012", "", "123456789012345678", strings.Repeat("9", 40))+pick("", "", ".", ".5")+pick("", "", "e", "E+1", "e-12", "e7"),
-			strings.Repeat("long", 16+rng.IntN(2)), "c", "r"+filler,
+			strings.Repeat("long", 16+rng.IntN(2)), "c", "r"+filler, pick("twelve bytes", "twelve bites"),
 		)
 	}
 	return line
