@@ -40,8 +40,6 @@ type Executor interface {
 	// Fetch passes the chunks of one partition of a complete shuffle to each, in the order of
 	// the map tasks that wrote them. A chunk dies when each returns.
 	Fetch(s *Shuffle, partition int, each func(mapTask int, chunk column.Chunk) error) error
-	// Sizes returns the bytes in each partition of a complete shuffle.
-	Sizes(s *Shuffle) []int64
 	// Shared returns the value that build made for the step, in whichever task of the stage
 	// asked first. build gets a task of its own, whose memory is held until the stage ends.
 	Shared(t *Task, build func(*Task) (SharedValue, error)) (SharedValue, error)

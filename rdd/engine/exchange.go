@@ -1,49 +1,40 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
-	"slices"
-	"weak"
+	"fmt"
 
 	"github.com/gospark/gospark/cache"
 	"github.com/gospark/gospark/rdd"
 	"github.com/gospark/gospark/rdd/column"
 )
 
-type shuffleOutput struct {
-	shuffle weak.Pointer[rdd.Shuffle]
-	maps    []mapOutput
-}
+// What is known of each piece of a shuffle stays in memory, even when the piece is on disk.
+// After so many pieces, there must be room for those up to the next check and for the tasks.
+const (
+	piecesPerCheck = 1 << 16
+	roomForPieces  = 32 << 20
+)
 
-// mapOutput is the index of one map task's block, sorted by partition. It is nil until the task has run.
-type mapOutput []frameEntry
-
-type frameEntry struct {
-	partition, frame int32
-	bytes            int64
-}
-
-func (o mapOutput) of(partition int) mapOutput {
-	from, _ := slices.BinarySearchFunc(o, int32(partition), func(e frameEntry, p int32) int { return cmp.Compare(e.partition, p) })
-	to := from
-	for to < len(o) && int(o[to].partition) == partition {
-		to++
-	}
-	return o[from:to]
+func outputBlock(s *rdd.Shuffle, mapTask int) cache.BlockID {
+	return cache.BlockID{Kind: cache.Shuffle, Dataset: s.ID, Partition: mapTask}
 }
 
 func (t *task) writeShuffle(s *rdd.Shuffle) error {
 	j := t.stage.job
 	e := j.engine
-	id := cache.BlockID{Kind: cache.Shuffle, Dataset: s.ID, Partition: t.partition}
+	id := outputBlock(s, t.partition)
 	existing, writer, err := e.store.Open(t.Memory, id, cache.Policy{})
 	if err != nil || existing != nil {
 		return err
 	}
-	index := mapOutput{}
+	destinations := []int32{}
 	err = t.WriteShuffle(s, t.partition, func(partition int, chunk column.Chunk) error {
-		index = append(index, frameEntry{int32(partition), int32(writer.Len()), int64(len(chunk.Bytes))})
+		if n := j.pieces.Add(1); n%piecesPerCheck == 0 && !e.HasRoom(roomForPieces) {
+			return fmt.Errorf("%s: shuffling %d partitions into %d makes over %d pieces, whose index the memory budget cannot hold: "+
+				"use fewer partitions (Coalesce, --split-size), or raise --memory", s.Operation, s.Parent.Partitions, s.Partitions, n)
+		}
+		destinations = append(destinations, int32(partition))
 		t.rows += int64(chunk.Rows())
 		j.bytesShuffled.Add(int64(len(chunk.Bytes)))
 		return writer.Append(chunk.Frame())
@@ -51,60 +42,36 @@ func (t *task) writeShuffle(s *rdd.Shuffle) error {
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(index, func(a, b frameEntry) int { return cmp.Compare(a.partition, b.partition) })
-	e.register(s, t.partition, index)
+	e.register(s, t.partition, destinations)
 	return writer.Commit()
-}
-
-func (e *Engine) register(s *rdd.Shuffle, mapTask int, index mapOutput) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.outputs[s.ID] == nil {
-		e.outputs[s.ID] = &shuffleOutput{weak.Make(s), make([]mapOutput, s.Parent.Partitions)}
-	}
-	e.outputs[s.ID].maps[mapTask] = index
-}
-
-func (e *Engine) outputsOf(s *rdd.Shuffle) []mapOutput {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if output := e.outputs[s.ID]; output != nil {
-		return slices.Clone(output.maps)
-	}
-	return nil
 }
 
 // Fetch implements rdd.Executor.
 func (t *task) Fetch(s *rdd.Shuffle, partition int, each func(int, column.Chunk) error) error {
-	outputs := t.stage.job.engine.outputsOf(s)
-	for mapTask := range s.Parent.Partitions {
-		id := cache.BlockID{Kind: cache.Shuffle, Dataset: s.ID, Partition: mapTask}
-		if outputs == nil || outputs[mapTask] == nil {
-			return &cache.LostError{ID: id, Cause: errors.New("it has not been written")}
+	pieces, err := t.stage.job.engine.piecesOf(s, partition)
+	for err == nil && len(pieces) > 0 {
+		n := 1
+		for n < len(pieces) && pieces[n].mapTask == pieces[0].mapTask {
+			n++
 		}
-		entries := outputs[mapTask].of(partition)
-		if len(entries) == 0 {
-			continue
-		}
-		err := t.readFrames(id, entries, each)
+		id := outputBlock(s, int(pieces[0].mapTask))
+		err = t.readFrames(id, pieces[:n], each)
 		if lost, ok := errors.AsType[*cache.LostError](err); ok && lost.ID == id {
 			t.findOtherLosses(s)
 		}
-		if err != nil {
-			return err
-		}
+		pieces = pieces[n:]
 	}
-	return nil
+	return err
 }
 
-func (t *task) readFrames(id cache.BlockID, entries mapOutput, each func(int, column.Chunk) error) error {
+func (t *task) readFrames(id cache.BlockID, pieces []piece, each func(int, column.Chunk) error) error {
 	block, err := t.stage.job.engine.store.Read(t.Memory, id)
 	if err != nil {
 		return err
 	}
 	defer block.Close()
-	for _, entry := range entries {
-		frame, err := block.Frame(int(entry.frame))
+	for _, p := range pieces {
+		frame, err := block.Frame(int(p.frame))
 		if err != nil {
 			return err
 		}
@@ -119,19 +86,8 @@ func (t *task) readFrames(id cache.BlockID, entries mapOutput, each func(int, co
 // is gone. Files tend to be lost together, and one plan can then rebuild them all.
 func (t *task) findOtherLosses(s *rdd.Shuffle) {
 	for mapTask := range s.Parent.Partitions {
-		if block, err := t.stage.job.engine.store.Read(t.Memory, cache.BlockID{Kind: cache.Shuffle, Dataset: s.ID, Partition: mapTask}); err == nil {
+		if block, err := t.stage.job.engine.store.Read(t.Memory, outputBlock(s, mapTask)); err == nil {
 			block.Close()
 		}
 	}
-}
-
-// Sizes implements rdd.Executor.
-func (t *task) Sizes(s *rdd.Shuffle) []int64 {
-	sizes := make([]int64, s.Partitions)
-	for _, output := range t.stage.job.engine.outputsOf(s) {
-		for _, entry := range output {
-			sizes[entry.partition] += entry.bytes
-		}
-	}
-	return sizes
 }

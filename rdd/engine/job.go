@@ -24,6 +24,7 @@ type job struct {
 	started time.Time
 
 	bytesRead, bytesSpilled, bytesShuffled atomic.Int64
+	pieces                                 atomic.Int64 // written to shuffles
 	interpreted                            map[*function.Info]bool
 	cores                                  int
 
