@@ -23,6 +23,8 @@ type call struct {
 	// copies holds deep copies of the arguments, for a function that may change them.
 	copies *column.Batch
 	out    column.Batch
+	// unbounded says that one row's needed results can be of any size.
+	unbounded bool
 }
 
 func (t *Task) start(f function.Func, use function.Use, need column.Mask) *call {
@@ -30,6 +32,16 @@ func (t *Task) start(f function.Func, use function.Use, need column.Mask) *call 
 	c := &call{task: t, runner: f.Start(&t.env, use, need), reads: f.Reads(use, need)}
 	for _, param := range info.Params {
 		c.leaves = append(c.leaves, param.Leaves...)
+	}
+	c.unbounded = use == function.Expand
+	if use == function.Map {
+		leaf := 0
+		for _, result := range info.Results {
+			for _, l := range result.Leaves {
+				c.unbounded = c.unbounded || need[leaf] && hasLength(l.Type)
+				leaf++
+			}
+		}
 	}
 	if use == function.Fold {
 		skip := len(info.Params[0].Leaves)

@@ -30,7 +30,7 @@ func deliver(b *column.Batch, failure error, emit column.Emit) error {
 func (d *Dataset) Map(f function.Func) *Dataset {
 	mapped := d.derive("Map", resultType(f), func(t *Task, need column.Mask, emit column.Emit) error {
 		apply := t.start(f, function.Map, need)
-		return t.Read(d, t.Partition, apply.reads, func(in *column.Batch) error {
+		return apply.readPaced(d, apply.reads, func(in *column.Batch) error {
 			out, err := apply.Map(in)
 			return deliver(out, err, emit)
 		})
@@ -82,7 +82,7 @@ func (d *Dataset) FlatMap(f function.Func) *Dataset {
 	return d.derive("FlatMap", resultType(f).Elem, func(t *Task, need column.Mask, emit column.Emit) error {
 		apply := t.start(f, function.Expand, need)
 		emitPieces := inPieces(resultType(f).Elem, need, emit)
-		return t.Read(d, t.Partition, apply.reads, func(in *column.Batch) error {
+		return apply.readPaced(d, apply.reads, func(in *column.Batch) error {
 			out, _, err := apply.Expand(in)
 			return deliver(out, err, emitPieces)
 		})
@@ -114,7 +114,7 @@ func (d *Dataset) KeyBy(key function.Func) *Dataset {
 		apply := t.start(key, function.Map, need[:split])
 		values := column.NewBatch(d.Type, need[split:])
 		var out column.Batch
-		return t.Read(d, t.Partition, need[split:].Or(apply.reads), func(in *column.Batch) error {
+		return apply.readPaced(d, need[split:].Or(apply.reads), func(in *column.Batch) error {
 			keys, err := apply.Map(in)
 			return deliver(beside(&out, keys, firstRows(in, keys.Rows, values)), err, emit)
 		})
@@ -152,7 +152,7 @@ func (d *Dataset) MapValues(f function.Func) *Dataset {
 		apply := t.start(f, function.Map, need[split:])
 		someKeys := column.NewBatch(d.keyType(), need[:split])
 		var out column.Batch
-		return t.Read(d, t.Partition, slices.Concat(need[:split], apply.reads), func(in *column.Batch) error {
+		return apply.readPaced(d, slices.Concat(need[:split], apply.reads), func(in *column.Batch) error {
 			keys, values := halves(in, split)
 			results, err := apply.Map(&values)
 			return deliver(beside(&out, firstRows(&keys, results.Rows, someKeys), results), err, emit)
@@ -170,7 +170,7 @@ func (d *Dataset) FlatMapValues(f function.Func) *Dataset {
 		repeated := column.NewBatch(d.keyType(), need[:split])
 		emitPieces := inPieces(pairType, need, emit)
 		var out column.Batch
-		return t.Read(d, t.Partition, slices.Concat(need[:split], apply.reads), func(in *column.Batch) error {
+		return apply.readPaced(d, slices.Concat(need[:split], apply.reads), func(in *column.Batch) error {
 			keys, values := halves(in, split)
 			elements, parents, err := apply.Expand(&values)
 			repeated.Gather(&keys, parents)
