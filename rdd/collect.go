@@ -1,6 +1,7 @@
 package rdd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,32 +40,56 @@ func (d *Dataset) Collect(call Action) (reflect.Value, error) {
 
 // CollectAsMap adds the pairs to a map. Of equal keys, the last wins.
 func (d *Dataset) CollectAsMap(call Action, into reflect.Value) error {
-	pairs, err := d.Collect(call)
-	if err != nil {
-		return err
-	}
-	key, value := d.Type.Fields[0], d.Type.Fields[1]
+	_, err := run(d, call, func(a *action) (struct{}, error) {
+		pairs, err := a.collect(d)
+		for from := 0; err == nil && from < pairs.Len(); from += column.BatchRows {
+			err = a.fill(into, pairs.Slice(from, min(from+column.BatchRows, pairs.Len())))
+		}
+		return struct{}{}, err
+	})
+	return err
+}
+
+// mapOverhead is about how many times its pairs' bytes a growing map takes.
+const mapOverhead = 3
+
+// fill adds some of the target's pairs to a map, if the budget can hold them.
+func (a *action) fill(into, pairs reflect.Value) error {
+	t, before := a.target.Type, into.Len()
+	key, value := t.Fields[0], t.Fields[1]
 	for i := range pairs.Len() {
 		pair := pairs.Index(i)
 		k := reflect.NewAt(into.Type().Key(), pair.Field(0).Addr().UnsafePointer()).Elem()
 		if !key.Type.Flat && !k.Comparable() {
-			return fmt.Errorf("%s: the key %v cannot be a map's key", call.Name, k)
+			return fmt.Errorf("%s: the key %v cannot be a map's key", a.Name, k)
 		}
 		into.SetMapIndex(k, reflect.NewAt(value.Type.Go, pair.Field(1).Addr().UnsafePointer()).Elem())
 	}
-	return nil
+	return cmp.Or(context.Cause(a.Context), a.grow(int64(into.Len()-before)*int64(t.Size)*mapOverhead))
 }
 
-// All passes each record to yield until it returns false. It holds one partition at a time,
-// and no task runs while yield does, so yield may run other actions.
+// Planning a scan takes time for each of a dataset's partitions, so All takes many small ones together:
+// twice as many as last time if those had under smallScanBytes, up to one in fewestScans.
+const (
+	smallScanBytes = 1 << 20
+	fewestScans    = 64
+)
+
+// All passes each record to yield until it returns false. It holds one partition at a time, or a few
+// small ones, and no task runs while yield does, so yield may run other actions.
 func (d *Dataset) All(call Action, yield func(reflect.Value) bool) error {
 	var escaped any
 	_, err := run(d, call, func(a *action) (_ struct{}, err error) {
 		// The job must end even when the loop's body panics.
 		defer func() { escaped = recover() }()
-		for partition := range d.Partitions {
+		for left, together := AllPartitions(d.Partitions), 1; len(left) > 0; {
 			a.results.Store(0)
-			records, err := a.collect(d, partition)
+			together = min(together, len(left))
+			records, err := a.collect(d, left[:together]...)
+			if err != nil && together > 1 {
+				together = 1 // the records before the partition that fails come first
+				continue
+			}
 			if err != nil {
 				return struct{}{}, err
 			}
@@ -73,6 +98,12 @@ func (d *Dataset) All(call Action, yield func(reflect.Value) bool) error {
 					return struct{}{}, nil
 				}
 			}
+			if left = left[together:]; a.results.Load() < smallScanBytes {
+				together = min(2*together, d.Partitions/fewestScans)
+			} else {
+				together /= 2
+			}
+			together = max(together, 1)
 		}
 		return struct{}{}, nil
 	})

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gospark/gospark/memory"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/table"
 	"github.com/gospark/gospark/rdd/source"
@@ -47,7 +48,9 @@ func (d *Dataset) Pipe(command string, args []string) (*Dataset, error) {
 				return err
 			}
 		}
-		if err := lines.Err(); err != nil {
+		if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+			return t.fail(fmt.Errorf("%s printed a line longer than the limit of %s", command, memory.FormatSize(source.MaxRecord)))
+		} else if err != nil {
 			return t.fail(fmt.Errorf("reading the output of %s: %w", command, err))
 		}
 		return out.flush()

@@ -12,8 +12,16 @@ import (
 	"github.com/gospark/gospark/rdd/source"
 )
 
+// maxJoinedParts bounds the parts of one Parquet file. Each costs a scratch file and a row group, of which a file may have 32,767.
+const maxJoinedParts = 1024
+
 // SaveParquet is Save for Parquet.
-func (d *Dataset) SaveParquet(call Action, t *column.Type, path string) error {
+func (d *Dataset) SaveParquet(call Action, t *column.Type, path string) (err error) {
+	if source.SavesOneFile(path) && d.Partitions > maxJoinedParts {
+		if d, err = d.Coalesce(maxJoinedParts); err != nil {
+			return err
+		}
+	}
 	open := func(options source.SaveOptions) (target, error) {
 		if !source.SavesOneFile(path) || d.Partitions == 1 {
 			return source.NewSink(path, options)

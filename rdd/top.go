@@ -99,6 +99,10 @@ func (a *action) top(r *ranking, n int) (reflect.Value, error) {
 	if err != nil {
 		return reflect.Value{}, err
 	}
+	// The leaders take two buffers, and the result a third.
+	if err := a.grow(3 * int64(min(n, candidates.Len())) * int64(d.Type.Size)); err != nil {
+		return reflect.Value{}, err
+	}
 	best := newLeaders(r, n)
 	_ = column.EmitSlice(d.Type, candidates, all, func(b *column.Batch) error {
 		best.add(b)
