@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/types"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -98,7 +99,13 @@ func describeTextFile(files []string) string {
 // Run checks an entry and, if all of it is right, runs it. An entry that fails defines nothing.
 // The error is a *check.Error, which may wrap an *rdd.StepError; an *eval.ExitError; or eval.ErrInterrupted.
 func (s *Session) Run(ctx context.Context, entry check.Source) (Result, error) {
+	ctx, stopWatching := s.watchHeap(ctx)
+	defer stopWatching()
 	outcome, err := s.machine.Run(ctx, entry)
+	if overrun, ok := errors.AsType[*overrunError](context.Cause(ctx)); ok && err != nil {
+		debug.FreeOSMemory()
+		err = &check.Error{Message: overrun.Error()}
+	}
 	if err != nil {
 		s.noteHolders(nil)
 		return Result{}, err

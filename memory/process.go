@@ -44,11 +44,11 @@ func paceCollector(live, scanned int64) {
 	allowance := max(minGarbage, scanned, live/4)
 	debug.SetGCPercent(int(100 * allowance / max(live, goMinHeap)))
 	// An object with a pointer is never batched with others, so it dies in the next cycle.
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector(liveHeap(), readMetric("/gc/scan/heap:bytes")) }, struct{}{})
+	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector(LiveHeap(), readMetric("/gc/scan/heap:bytes")) }, struct{}{})
 }
 
-// liveHeap is what the last collection found reachable.
-func liveHeap() int64 { return readMetric("/gc/heap/live:bytes") }
+// LiveHeap is what the last collection found reachable.
+func LiveHeap() int64 { return readMetric("/gc/heap/live:bytes") }
 
 func readMetric(name string) int64 {
 	sample := []metrics.Sample{{Name: name}}

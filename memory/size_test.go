@@ -70,10 +70,10 @@ func TestSizeOfIsCloseToTheHeapsGrowth(t *testing.T) {
 		},
 	} {
 		runtime.GC()
-		before := liveHeap()
+		before := LiveHeap()
 		value := build()
 		runtime.GC()
-		grown, estimate := liveHeap()-before, SizeOf(value)
+		grown, estimate := LiveHeap()-before, SizeOf(value)
 		if ratio := float64(estimate) / float64(grown); ratio < 0.85 || ratio > 1.15 {
 			t.Errorf("%s: estimated %d, and the heap grew by %d", name, estimate, grown)
 		}
