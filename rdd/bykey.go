@@ -109,6 +109,7 @@ func foldWith(in, state *column.Type, zero reflect.Value, create, add function.F
 	}
 	return func(t *Task) []shuffle.Accumulator {
 		f := shuffle.Folder{In: in, State: state, Zero: zero, Add: t.start(add, function.Fold, nil), Mutates: add.Info().MutatesArguments}
+		f.Borrows = add.Info().Borrows
 		if create != nil {
 			f.Create = t.start(create, function.Map, column.All(state))
 		}

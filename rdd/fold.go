@@ -63,7 +63,7 @@ func newFolder(t *Task, f function.Func, rowType *column.Type, zero reflect.Valu
 			fold.need = fold.call.reads
 		}
 	}
-	if !rowType.Flat && (!accType.Flat || info.MutatesArguments) {
+	if !rowType.Flat && !info.Borrows && (!accType.Flat || info.MutatesArguments) {
 		fold.owned = column.NewBuffer(rowType, fold.need)
 	}
 	fold.rest = column.NewBatch(rowType, fold.need)

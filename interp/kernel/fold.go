@@ -137,3 +137,18 @@ func (r *runner) evacuate(acc *column.Batch, groups []int32) {
 		}
 	}
 }
+
+// borrows is function.Info's Borrows.
+func (k *kernel) borrows() bool {
+	uses, input := k.f.Uses(), 0
+	for n, param := range k.info.Params {
+		for _, leaf := range param.Leaves {
+			t, v := leaf.Type, k.f.Inputs[input]
+			ofNumbers := t.Kind == column.Slice && t.Elem.Flat && rewrite.OnlyRead(v, uses)
+			if input++; n > 0 && !t.Flat && t.Kind != column.Time && len(uses[v.ID]) > 0 && !ofNumbers {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -102,6 +102,7 @@ func (c *Compiler) Compile(frozen *capture.Frozen, signature *types.Signature) f
 		k.info.Backend = vectorBackend
 	}
 	k.info.Copies, k.info.Twins = u.copies(), u.twins()
+	k.info.Borrows = k.borrows()
 	if t.NumIn() == 2 && t.NumOut() == 1 && t.In(0) == t.Out(0) && t.In(1) == t.Out(0) {
 		rules := rewrite.Rules(u.f.Clone(), u.results)
 		if k.info.Reduction = reduction(rules); foldsByLeaf(rules, u.results) {

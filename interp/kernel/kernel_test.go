@@ -42,6 +42,7 @@ func TestRewritesFollowMeaning(t *testing.T) {
 		{`func(l string) bool { return regexp.MustCompile("a+").MatchString(l) }`, "MatchString", "MustCompile"},
 		{`func(l string) bool { return len(l) > 2 && (l[0] == 1 || l[1] == 2) }`, "byteAt", "phi"},
 		{`func(n int) bool { return n >= 500 && n < 600 || n == 429 }`, "in [429 430 500 600]", "<"},
+		{`func(l string) string { _, l, _ = strings.Cut(l, "|"); _, l, _ = strings.Cut(l, "|"); return l }`, "pick strings.SplitN[2]", "Cut"},
 		{`func(l string) int { n, _ := strconv.Atoi(l); return n }`, "quietly", "alloc"},
 		{`func(l string) []string { return strings.FieldsFunc(l, func(c rune) bool { return c < 'A' }) }`, "split strings.FieldsFunc", "for a row"},
 		{`func(x []float64) (s float64) { for i := 0; i < len(x); i++ { s += math.Pow(x[i]-w[i], 2) }; return }`, "(x-y)*(x-y)", "Pow"},
@@ -150,6 +151,16 @@ func TestFoldAgreesWithTheInterpreter(t *testing.T) {
 	both(`func(a, b [2]int) [2]int { for i := range a { a[i] += b[i] }; return a }`, func(f function.Func) string {
 		return fold(f, [][2]int{{1, 2}, {3, 4}}, [2]int{5, 6}, [2]int{7, 8})
 	})
+}
+
+func TestFoldBorrowsRowsThatItOnlyReads(t *testing.T) {
+	s := newSession(t, "")
+	for body, want := range map[string]bool{
+		"for i := range a { a[i] += b[i] }; return a": true, "return append(a, b...)": true,
+		"for i := range b { b[i] += a[i] }; return a": false, "if a == nil { return b }; return a": false, "return b[1:]": false,
+	} {
+		expect(t, body, s.compile("func(a, b []int) []int { "+body+" }", asItIs).Info().Borrows, want)
+	}
 }
 
 func TestOneCompilationServesEveryClosureOfALiteral(t *testing.T) {
@@ -282,11 +293,14 @@ func TestComparisonsOfWholeColumns(t *testing.T) {
 func TestLibraryStandInsMatchTheLibrary(t *testing.T) {
 	s := newSession(t, "var re, posix = regexp.MustCompile(`(a|ab)(c)?|\\d*`), regexp.MustCompilePOSIX(`a|ab`)")
 	s.run(`type Name string; type Size int; func (s Size) String() string { return []string{"none", "one", "two"}[s] }`)
-	texts := []string{"", "-", "+", "+7", "-0", "007", "1_0", "1e3", ".5", "5.", "-1.25", "inf", "NaN", "0x1f", "9223372036854775808", "99x", "300", "5-",
+	texts := []string{"", "-", "+", "+7", "-0", "007", "1_0", "1e3", ".5", "5.", "-1.25", "inf", "NaN", "0x1f", "9223372036854775808", "99x", "300", "5-", "12345678", "123456789", "1:", "/1",
 		"@AZ[`az{ MiXed Case Text", "İÉ\xff ab", "abc a 12", " a\u00a0b\tc ", "2024-02-29 23:59:59", "1969-12-31 23:59:59", "2024-02-30 00:00:00"}
 	for _, results := range []string{
 		"strconv.Atoi(s)", "strconv.ParseInt(s, 10, 8)", "strconv.ParseInt(s, 0, 64)", "strconv.ParseFloat(s, 64)", "strconv.ParseFloat(s, 32)",
 		"func() (int, bool) { n, err := strconv.Atoi(s); return n, err == nil }()", "func() (float64, bool) { x, err := strconv.ParseFloat(s, 64); return x, err == nil }()",
+		`strings.LastIndex(s, "2"), strings.LastIndex(s, "a ")`, "(len(s)-3)*1e9/7, (len(s)-3)*len(s)*77777%1000",
+		`func() (string, [3]bool) { a, r, x := strings.Cut(s, " "); b, r, y := strings.Cut(r, " "); c, r, z := strings.Cut(r, " "); return a+"|"+b+"|"+c+"|"+r, [3]bool{x, y, z} }()`,
+		"func() (v struct{ A string; N float64 }, err error) { err = json.Unmarshal([]byte(`{\"a\":\"`+s+`\",\"N\":`+s+`}`), &v); return }()",
 		"strings.ToLower(s), strings.ToUpper(s)", `strings.ReplaceAll(s, "a", "<>"), strings.ReplaceAll(s, "", "-")`,
 		`strings.Split(s, "") == nil, len(strings.SplitN(s, "-", 0))`, `strings.SplitN(s, "-", 2), strings.Split(s, "ab")`,
 		"strings.FieldsFunc(s, unicode.IsSpace), strings.FieldsFunc(s, func(c rune) bool { return 99/(c-'x') < 0 })",

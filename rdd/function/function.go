@@ -49,6 +49,8 @@ type Info struct {
 	// Reduction is set for a func(T, T) T that cannot panic and treats each leaf of T on its own.
 	// It has an entry for each leaf.
 	Reduction []Reduce
+	// Borrows is true if Fold neither changes its rows nor keeps any part of them, so that it needs no copies.
+	Borrows bool
 	// Copies is set for a function that does nothing but return leaves of its arguments: result leaf i is argument leaf Copies[i].
 	Copies []int
 	// Twins, if set, gives for each result leaf the first one that always has the same value, which may be itself.

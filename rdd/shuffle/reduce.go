@@ -201,6 +201,8 @@ type Folder struct {
 	Add    function.Runner
 	// Mutates is true if Create or Add may write through the value that it is given.
 	Mutates bool
+	// Borrows is true if Add neither changes nor keeps the values that it is given.
+	Borrows bool
 }
 
 // Accumulator returns the accumulator that calls f's functions.
@@ -215,7 +217,7 @@ func (f Folder) Accumulator() Accumulator {
 			s.zero = state.NewBatch()
 			s.zero.Load(f.State, f.Zero.Addr().UnsafePointer(), 1)
 		}
-		s.owns = borrows(f.In) && (f.Mutates || borrows(f.State))
+		s.owns = borrows(f.In) && (f.Mutates || borrows(f.State)) && (!f.Borrows || f.Create != nil)
 		return s
 	}}
 }

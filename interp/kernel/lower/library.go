@@ -2,6 +2,7 @@ package lower
 
 import (
 	"go/token"
+	"go/types"
 	"reflect"
 	"slices"
 	"strings"
@@ -34,6 +35,11 @@ func (b *builder) callLibrary(fn *ssa.Function, args cells) cells {
 	if name == "strings.FieldsFunc" && b.isPure(args[1]) {
 		return b.emit(op.FieldsFunc(), args...)
 	}
+	if name == "encoding/json.Unmarshal" {
+		if o := b.unmarshalInto(args[1]); o != nil {
+			return b.emit(o, b.emit1(op.ConvertText(reflect.TypeFor[[]byte](), op.String.Type()), args[0]), args[1])
+		}
+	}
 	if o := op.Library(name); o != nil {
 		if fn.Signature.Recv() != nil && args[0].Class == op.Pointer {
 			b.checkNil(args[0])
@@ -54,6 +60,14 @@ func (b *builder) callLibrary(fn *ssa.Function, args cells) cells {
 		b.sequences[results[0]] = b.emit1(op.Library(strings.TrimSuffix(name, "Seq")), args...)
 	}
 	return results
+}
+
+// unmarshalInto returns a quick json.Unmarshal, if the target is known to point to a type that has one.
+func (b *builder) unmarshalInto(target *ir.Value) *op.Op {
+	if pointer, ok := b.boxes[target].t.(*types.Pointer); ok {
+		return op.Unmarshal(b.universe.Describe(pointer.Elem()))
+	}
+	return nil
 }
 
 // isBuffer reports whether an io.Writer is known to write to memory.

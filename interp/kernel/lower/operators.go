@@ -153,9 +153,9 @@ func (b *builder) reinterpret(v cells, from, to reflect.Type) cells {
 
 func (b *builder) makeInterface(v cells, from, to types.Type) *ir.Value {
 	concrete, iface := b.universe.Concrete(from), b.universe.Interface(to)
-	word := b.param(func(*Captured, []any) (any, bool) { // a later entry may add methods to the type
-		return iface.From(concrete.Box(reflect.New(concrete.Go).UnsafePointer())).Tab, true
-	})
+	dynamic := concrete.Word() // changes if a later entry adds methods to the type
+	b.require(func(*Captured, []any) bool { return concrete.Word() == dynamic })
+	word := b.f.Const(iface.From(concrete.Box(reflect.New(concrete.Go).UnsafePointer())).Tab)
 	data := b.emit1(op.AllocOnHeap(concrete.Go))
 	if b.store(data, v, concrete.Go); concrete.Direct {
 		data = b.load(data, op.Pointer.Type())[0]

@@ -6,17 +6,19 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"reflect"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/gospark/gospark/rdd/format/field"
 	"github.com/gospark/gospark/rdd/logtext"
 )
+
+// ones has a one in each byte.
+const ones = 0x0101010101010101
 
 func stringFunction(name string) *Op {
 	switch name {
@@ -30,6 +32,8 @@ func stringFunction(name string) *Op {
 		return apply2(name, Costly, strings.Index)
 	case "strings.IndexByte":
 		return plain(name, Costly, indexByte, Int)
+	case "strings.LastIndex":
+		return plain(name, Costly, lastIndex, Int)
 	case "strings.Cut":
 		return plain(name, Costly, cut, String, String, Bool)
 	case "strings.ToLower":
@@ -163,6 +167,24 @@ func indexByte(s *Site, sel []int32) {
 	}
 }
 
+// lastIndex looks for a single byte eight bytes at a time, as a loop that stops at varying places is mispredicted.
+func lastIndex(s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		text, want := get[string](a, i), get[string](b, i)
+		var found uint64
+		for len(want) == 1 && len(text) >= wordSize && found == 0 {
+			word := *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), len(text)-wordSize)) ^ ones*uint64(want[0])
+			found, text = ^(word&(ones*0x7f)+ones*0x7f|word)&(ones*0x80), text[:len(text)-wordSize]
+		}
+		if found != 0 {
+			set(r, i, len(text)+bits.Len64(found)/8-1)
+		} else {
+			set(r, i, strings.LastIndex(text, want))
+		}
+	}
+}
+
 func cut(s *Site, sel []int32) {
 	a, b, before := s.binary()
 	after, found := s.Out[1].lanes(), s.Out[2].lanes()
@@ -186,7 +208,6 @@ func cut(s *Site, sel []int32) {
 
 // changeCase flips the 26 letters from first in ASCII text, eight at a time, and leaves other text to general.
 func changeCase(name string, first byte, general func(string) string) *Op {
-	const ones = 0x0101010101010101
 	letters := func(word uint64) uint64 { // the case bit of each byte to flip
 		return (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-first-26)) & (ones * 0x80) >> 2
 	}
@@ -249,74 +270,6 @@ func replace(s *Site, sel []int32) {
 			text = s.Task.close(append(buf, before...))
 		}
 		set(r, i, text)
-	}
-}
-
-func numberFunction(name string) *Op {
-	switch name {
-	case "strconv.Atoi", "strconv.ParseInt", "strconv.ParseFloat":
-		return ParseNumber(name, true)
-	case "strconv.Itoa":
-		return build1(name, 0, short, func(buf []byte, n int64) []byte { return strconv.AppendInt(buf, n, 10) })
-	}
-	return mathFunction(name)
-}
-
-// ParseNumber is strconv.Atoi, ParseInt or ParseFloat, by name. Unless its error is read,
-// beyond being compared with nil, text that is plainly no number gets one that costs nothing.
-func ParseNumber(name string, errorIsRead bool) *Op {
-	o := &Op{Name: name, Flags: Costly, Out: []Class{Int, Interface}}
-	if !errorIsRead {
-		o.Name += " quietly"
-	}
-	if name == "strconv.ParseFloat" {
-		o.Out[0], o.Run = Float, func(s *Site, sel []int32) { parseFloat(s, sel, errorIsRead) }
-	} else {
-		o.Run = func(s *Site, sel []int32) { parseInt(s, sel, errorIsRead) }
-	}
-	return o
-}
-
-func parseInt(s *Site, sel []int32, errorIsRead bool) {
-	a, r := s.unary()
-	errs, atoi := s.Out[1].lanes(), len(s.In) == 1
-	for _, i := range sel {
-		text, base, bits := get[string](a, i), 10, 64
-		if !atoi {
-			base, bits = get[int](s.b.lanes(), i), get[int](s.In[2].lanes(), i)
-		}
-		var err error
-		switch n, ok := field.QuickInt(text); {
-		case ok && base == 10 && (bits == 64 || bits == 0):
-			set(r, i, n)
-		case !errorIsRead && base == 10 && (text == "" || text[0] > '9' || len(text) < 3 && text[len(text)-1]-'0' > 9):
-			set(r, i, 0)
-			err = strconv.ErrSyntax
-		case atoi:
-			*(*int)(r.at(i)), err = strconv.Atoi(text)
-		default:
-			*(*int64)(r.at(i)), err = strconv.ParseInt(text, base, bits)
-		}
-		set(errs, i, err)
-	}
-}
-
-func parseFloat(s *Site, sel []int32, errorIsRead bool) {
-	a, b, r := s.binary()
-	errs := s.Out[1].lanes()
-	for _, i := range sel {
-		text, bits := get[string](a, i), get[int](b, i)
-		var err error
-		x, ok := field.QuickFloat(text, '.')
-		switch {
-		case ok && bits == 64:
-		case !errorIsRead && (text == "" || text == "-"):
-			x, err = 0, strconv.ErrSyntax
-		default:
-			x, err = strconv.ParseFloat(text, bits)
-		}
-		set(r, i, x)
-		set(errs, i, err)
 	}
 }
 

@@ -2,7 +2,6 @@ package op
 
 import (
 	"fmt"
-	"math"
 	"unsafe"
 )
 
@@ -55,8 +54,8 @@ type series[T number] struct {
 
 func (s series[T]) at(k int) *T { return (*T)(unsafe.Add(s.data, k*s.stride)) }
 
-// body runs n turns, and returns s.
-type body[T number] func(n int, d, x, y, z series[T]) T
+// body runs the turns at the indexes from start to end, and returns s.
+type body[T number] func(start, end int, d, x, y, z series[T]) T
 
 // operand is one of a loop's registers.
 type operand[T number] struct {
@@ -64,16 +63,13 @@ type operand[T number] struct {
 	isSlice bool
 }
 
-// from returns a lane's values from an index on, and lowers n to their number.
-func (o *operand[T]) from(i int32, start, n int) (series[T], int) {
-	p := o.at(i)
-	if !o.isSlice {
-		return series[T]{p, 0}, n
+// all returns a lane's values, and lowers end to their number.
+func (o *operand[T]) all(i int32, end int) (series[T], int) {
+	if p := o.at(i); !o.isSlice {
+		return series[T]{p, 0}, end
 	}
-	if h := (*Header)(p); start < h.Len {
-		return series[T]{unsafe.Add(h.Data, start*wordSize), wordSize}, min(n, h.Len-start)
-	}
-	return series[T]{}, 0
+	h := (*Header)(o.at(i))
+	return series[T]{h.Data, wordSize}, min(end, h.Len)
 }
 
 func turns[T number](l Loop, run body[T]) Kernel {
@@ -90,16 +86,16 @@ func turns[T number](l Loop, run body[T]) Kernel {
 		}
 		for _, i := range sel {
 			counter, bound := get[int](counters, i), get[int](bounds, i)
-			start, n := counter+l.IndexAhead, max(bound-l.TestAhead-counter, 0)
-			if uint(start) > math.MaxInt32 || bound <= 0 {
-				start, n = 0, 0
+			start, end := counter+l.IndexAhead, bound-l.TestAhead+l.IndexAhead
+			d, end := operands[0].all(i, end)
+			x, end := operands[1].all(i, end)
+			y, end := operands[2].all(i, end)
+			z, end := operands[3].all(i, end)
+			if start < 0 || start > end || bound <= 0 {
+				start, end = 0, 0
 			}
-			d, n := operands[0].from(i, start, n)
-			x, n := operands[1].from(i, start, n)
-			y, n := operands[2].from(i, start, n)
-			z, n := operands[3].from(i, start, n)
-			*(*T)(totals.at(i)) = run(n, d, x, y, z)
-			set(r, i, counter+n)
+			*(*T)(totals.at(i)) = run(start, end, d, x, y, z)
+			set(r, i, counter+end-start)
 		}
 	}
 }
@@ -150,68 +146,68 @@ func formula[T number](f Formula) body[T] {
 	}[f]
 }
 
-func total[T number](n int, d, x, _, _ series[T]) T {
+func total[T number](start, end int, d, x, _, _ series[T]) T {
 	s := *d.at(0)
-	for k := range n {
+	for k := start; k < end; k++ {
 		s += *x.at(k)
 	}
 	return s
 }
 
-func dot[T number](n int, d, x, y, _ series[T]) T {
+func dot[T number](start, end int, d, x, y, _ series[T]) T {
 	s := *d.at(0)
-	for k := range n {
+	for k := start; k < end; k++ {
 		s += T(*x.at(k) * *y.at(k))
 	}
 	return s
 }
 
-func squares[T number](n int, d, x, y, _ series[T]) T {
+func squares[T number](start, end int, d, x, y, _ series[T]) T {
 	s := *d.at(0)
-	for k := range n {
+	for k := start; k < end; k++ {
 		gap := *x.at(k) - *y.at(k)
 		s += T(gap * gap)
 	}
 	return s
 }
 
-func assign[T number](n int, d, x, _, _ series[T]) T {
-	for k := range n {
+func assign[T number](start, end int, d, x, _, _ series[T]) T {
+	for k := start; k < end; k++ {
 		*d.at(k) = *x.at(k)
 	}
 	return 0
 }
 
-func sum[T number](n int, d, x, y, _ series[T]) T {
-	for k := range n {
+func sum[T number](start, end int, d, x, y, _ series[T]) T {
+	for k := start; k < end; k++ {
 		*d.at(k) = *x.at(k) + *y.at(k)
 	}
 	return 0
 }
 
-func difference[T number](n int, d, x, y, _ series[T]) T {
-	for k := range n {
+func difference[T number](start, end int, d, x, y, _ series[T]) T {
+	for k := start; k < end; k++ {
 		*d.at(k) = *x.at(k) - *y.at(k)
 	}
 	return 0
 }
 
-func product[T number](n int, d, x, y, _ series[T]) T {
-	for k := range n {
+func product[T number](start, end int, d, x, y, _ series[T]) T {
+	for k := start; k < end; k++ {
 		*d.at(k) = *x.at(k) * *y.at(k)
 	}
 	return 0
 }
 
-func quotient[T number](n int, d, x, y, _ series[T]) T {
-	for k := range n {
+func quotient[T number](start, end int, d, x, y, _ series[T]) T {
+	for k := start; k < end; k++ {
 		*d.at(k) = *x.at(k) / *y.at(k)
 	}
 	return 0
 }
 
-func addProduct[T number](n int, d, x, y, z series[T]) T {
-	for k := range n {
+func addProduct[T number](start, end int, d, x, y, z series[T]) T {
+	for k := start; k < end; k++ {
 		*d.at(k) = *x.at(k) + T(*y.at(k)**z.at(k))
 	}
 	return 0

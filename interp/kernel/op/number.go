@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/token"
 	"math"
+	"math/bits"
 	"reflect"
 )
 
@@ -22,11 +23,11 @@ func Arithmetic(operator token.Token, t reflect.Type) *Op {
 	case operator == token.QUO && u:
 		return plain("/u", Panics, divide[uint], Int)
 	case operator == token.QUO:
-		return plain(name, Panics, divide[int], Int)
+		return plain(name, Panics, divideInts(false), Int)
 	case operator == token.REM && u:
 		return plain("%u", Panics, remainder[uint], Int)
 	case operator == token.REM:
-		return plain(name, Panics, remainder[int], Int)
+		return plain(name, Panics, divideInts(true), Int)
 	case operator == token.SHR && u:
 		return plain(">>u", 0, shiftRight[uint], Int)
 	case operator == token.AND_NOT:
@@ -71,6 +72,35 @@ func remainder[T int | uint](s *Site, sel []int32) {
 	a, b, r := s.binary()
 	for _, i := range sel {
 		*(*T)(r.at(i)) = *(*T)(a.at(i)) % *(*T)(b.at(i))
+	}
+}
+
+// divideInts is / or %. Many rows with one small divisor multiply by its reciprocal, which is exact for 32-bit numbers.
+func divideInts(giveRemainder bool) Kernel {
+	general := divide[int]
+	if giveRemainder {
+		general = remainder[int]
+	}
+	return func(s *Site, sel []int32) {
+		a, b, r := s.binary()
+		d := get[int](b, sel[0])
+		if b.stride != 0 || len(sel) < 4 || d < 2 || d > math.MaxUint32 {
+			general(s, sel)
+			return
+		}
+		reciprocal := math.MaxUint64/uint64(d) + 1
+		for _, i := range sel {
+			x := get[int](a, i)
+			high, _ := bits.Mul64(uint64(x), reciprocal)
+			q := int(high)
+			if uint(x) > math.MaxUint32 {
+				q = x / d
+			}
+			if giveRemainder {
+				q = x - q*d
+			}
+			set(r, i, q)
+		}
 	}
 }
 

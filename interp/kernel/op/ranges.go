@@ -36,11 +36,17 @@ func (r Ranges) Combine(other Ranges, keep func(inR, inOther bool) bool) (combin
 
 // Test returns the operation that says whether an Int is in r. Bytes and status codes are looked up in a table.
 func (r Ranges) Test() *Op {
+	if len(r) == 1 {
+		return rangeTest(r, r[0], math.MaxInt)
+	}
+	if len(r) == 2 {
+		return rangeTest(r, r[0], r[1]-1)
+	}
 	var small [1024]bool
 	for x := range small {
 		small[x] = r.has(x)
 	}
-	general := func(s *Site, sel []int32, f Fork) (n int) {
+	return test(fmt.Sprint("in ", r), 0, func(s *Site, sel []int32, f Fork) (n int) {
 		a := s.a.lanes()
 		for k, i := range sel {
 			if x := get[int](a, i); uint(x) < uint(len(small)) {
@@ -50,14 +56,14 @@ func (r Ranges) Test() *Op {
 			}
 		}
 		return n
-	}
-	if len(r) != 2 {
-		return test(fmt.Sprint("in ", r), 0, general)
-	}
+	})
+}
+
+func rangeTest(r Ranges, low, high int) *Op {
 	within := func(s *Site, sel []int32, f Fork) (n int) {
-		a, low, span := s.a.lanes(), r[0], uint(r[1]-r[0])
+		a, span := s.a.lanes(), uint(high-low)
 		for k, i := range sel {
-			n = f.deal(k, n, i, uint(get[int](a, i)-low) < span)
+			n = f.deal(k, n, i, uint(get[int](a, i)-low) <= span)
 		}
 		return n
 	}
@@ -65,7 +71,7 @@ func (r Ranges) Test() *Op {
 		if !s.dense(s.a, sel) {
 			return within(s, sel, f)
 		}
-		return dealColumn(s, sel, f, s.a, r[0], r[1]-1, within)
+		return dealColumn(s, sel, f, s.a, low, high, within)
 	})
 }
 

@@ -49,8 +49,9 @@ func CheckIndex() *Op {
 	return plain("checkIndex", Panics, func(s *Site, sel []int32) {
 		a, b := s.a.lanes(), s.b.lanes()
 		for _, i := range sel {
-			h := Header{Len: get[int](b, i)}
-			_ = h.bounds()[get[int](a, i)]
+			if k, n := get[int](a, i), get[int](b, i); uint(k) >= uint(n) {
+				_ = make([]struct{}, n)[k]
+			}
 		}
 	})
 }

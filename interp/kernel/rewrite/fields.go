@@ -138,3 +138,48 @@ func countNeeded(length *ir.Value, uses [][]ir.Use) (countTo int) {
 	}
 	return countTo
 }
+
+// pickCuts turns a chain of strings.Cut at one byte, each of what the last left, into one scan.
+func pickCuts(f *ir.Func) {
+	uses := f.Uses()
+	for _, first := range f.Instrs() {
+		if !first.Is("strings.Cut") || first.Outs[2].Current() != first.Outs[2] {
+			continue
+		}
+		separator, _ := first.Args[1].Const.(string)
+		chain := []*ir.Instr{first}
+		for len(separator) == 1 {
+			rest := uses[chain[len(chain)-1].Outs[1].ID]
+			if len(rest) != 1 || !rest[0].Instr.Is("strings.Cut") || rest[0].Instr.Args[1] != first.Args[1] {
+				break
+			}
+			chain = append(chain, rest[0].Instr)
+		}
+		if len(chain) > 1 {
+			replaceCuts(f, chain, uses)
+		}
+	}
+	f.Resolve()
+}
+
+func replaceCuts(f *ir.Func, chain []*ir.Instr, uses [][]ir.Use) {
+	var fields []*ir.Value
+	for _, cut := range chain {
+		fields = append(fields, cut.Outs[0])
+	}
+	fields = append(fields, chain[len(chain)-1].Outs[1])
+	var want []int
+	for n, field := range fields {
+		if len(uses[field.ID]) > 0 {
+			want = append(want, n)
+		}
+	}
+	outs := f.EmitBefore(chain[0], op.Pick("strings.SplitN", want, len(fields)), chain[0].Args[0], chain[0].Args[1], f.Const(len(fields)))
+	for k, n := range want {
+		fields[n].Replace(outs[1+k])
+	}
+	for n, cut := range chain {
+		cut.Outs[2].Replace(f.EmitBefore(cut, op.Less(op.Int.Type(), false), f.Const(n+1), outs[0])[0])
+		cut.Remove()
+	}
+}

@@ -21,7 +21,7 @@ func mergeRanges(f *ir.Func) {
 	uses, tests := f.Uses(), map[*ir.Block]*membership{}
 	for _, b := range f.Blocks {
 		if b.Cond != nil {
-			tests[b] = membershipOf(b.Cond.Def)
+			tests[b] = membershipOf(b.Cond.Def).undivided()
 		}
 	}
 	for _, b := range slices.Backward(f.Blocks) {
@@ -67,4 +67,29 @@ func membershipOf(in *ir.Instr) *membership {
 		}
 	}
 	return nil
+}
+
+// undivided turns a test of x/k into one of x, as status/100 == 5 is 500 <= status && status <= 599.
+func (m *membership) undivided() *membership {
+	const limit = math.MaxInt32
+	if m == nil || !m.subject.Def.Is("/") {
+		return m
+	}
+	k, ok := m.subject.Def.Args[1].Int()
+	if !ok || k <= 0 || k > limit {
+		return m
+	}
+	set := slices.Clone(m.set)
+	for at, q := range set { // the least x whose quotient is at least q
+		switch {
+		case q == math.MinInt:
+		case max(q, -q) > limit:
+			return m
+		case q > 0:
+			set[at] = q * k
+		default:
+			set[at] = (q-1)*k + 1
+		}
+	}
+	return &membership{m.subject.Def.Args[0], set, true}
 }

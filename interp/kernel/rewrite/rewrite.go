@@ -32,6 +32,7 @@ func Simplify(f *ir.Func) {
 func Specialise(f *ir.Func) {
 	f.Clean()
 	pickFields(f)
+	pickCuts(f)
 	f.Clean()
 	specialiseCalls(f)
 	if f.Clean(); f.Order() {
@@ -155,6 +156,11 @@ func simplifyValues(f *ir.Func, in *ir.Instr, uses [][]ir.Use) bool {
 	case "math.Pow":
 		if in.Args[1].Const == 2.0 {
 			in.Op, in.Args[1] = op.Arithmetic(token.MUL, op.Float.Type()), in.Args[0]
+			return true
+		}
+	case "string(bytes)":
+		if bytes := in.Args[0]; bytes.Def.Is("bytes") && len(uses[bytes.ID]) == 1 {
+			in.ReplaceWith(bytes.Def.Args[0])
 			return true
 		}
 	case "not":

@@ -55,6 +55,14 @@ func fillsOf(made *ir.Instr) (fills []*ir.Instr) {
 	return fills
 }
 
+// OnlyRead reports whether a function can neither change nor keep the memory that an input refers to.
+func OnlyRead(input *ir.Value, uses [][]ir.Use) bool {
+	return !slices.ContainsFunc(uses[input.ID], func(u ir.Use) bool {
+		copied := (u.Instr.Is("append") || u.Instr.Is("copySlice")) && u.Value == &u.Instr.Args[1]
+		return !copied && !u.Instr.Is("==p") && !onlyReads(u, uses)
+	})
+}
+
 // onlyReads reports whether a use of a table can neither change it nor let it escape.
 func onlyReads(u ir.Use, uses [][]ir.Use) bool {
 	in := u.Instr
