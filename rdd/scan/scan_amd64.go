@@ -6,7 +6,7 @@ import "golang.org/x/sys/cpu"
 
 var (
 	vectorized = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
-	// VBMI2 is not used, but marks the processors that run AVX-512 without slowing their clocks.
+	// VBMI2 also marks the processors that run AVX-512 without slowing their clocks.
 	wide = vectorized && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2
 )
 

@@ -30,6 +30,16 @@ more:                        \
 	JB      block            \
 done:
 
+DATA offsets<>+0(SB)/8, $0x0706050403020100
+DATA offsets<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA offsets<>+16(SB)/8, $0x1716151413121110
+DATA offsets<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA offsets<>+32(SB)/8, $0x2726252423222120
+DATA offsets<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA offsets<>+48(SB)/8, $0x3736353433323130
+DATA offsets<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL offsets<>(SB), RODATA|NOPTR, $64
+
 // func positionsAVX2(dst *uint32, limit int, text *byte, n int, a, b byte) (found, covered int)
 TEXT ·positionsAVX2(SB), NOSPLIT, $0-56
 	MOVQ dst+0(FP), DI
@@ -72,6 +82,7 @@ TEXT ·positionsAVX512(SB), NOSPLIT, $0-56
 	VPBROADCASTB (AX), Z8
 	VPBROADCASTB 1(AX), Z9
 	XORL BX, BX
+	VMOVDQU64 offsets<>(SB), Z10
 	PCALIGN $32
 
 block:
@@ -80,6 +91,25 @@ block:
 	VPCMPEQB  Z0, Z9, K2
 	KORQ      K1, K2, K1
 	KMOVQ     K1, AX
+	POPCNTQ   AX, R10
+	CMPQ      R10, $8
+	JA        dense
+
+	// Up to eight offsets are packed at once, so short lines cost no unpredictable branch either.
+	VPCOMPRESSB.Z Z10, K1, Z0
+	VPBROADCASTD  BX, Y1
+	VPMOVZXBD     X0, Y0
+	VPADDD        Y1, Y0, Y0
+	VMOVDQU       Y0, (DI)
+	LEAQ          (DI)(R10*4), DI
+	ADDQ          $64, BX
+	CMPQ          DI, R8
+	JAE           done
+	CMPQ          BX, CX
+	JB            block
+	JMP           done
+
+dense:
 	FLATTEN(block, more, done)
 	SUBQ dst+0(FP), DI
 	SHRQ $2, DI
