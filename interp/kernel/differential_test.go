@@ -70,7 +70,7 @@ func goBuild(t *testing.T, seeds []int, rows []input) [][]string {
 	if err := os.WriteFile(path, []byte(source+"}\n"+bodies.String()), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	out, err := exec.Command("go", "run", "-gcflags=-l", path).CombinedOutput()
+	out, err := exec.Command("go", "run", "-gcflags=-N -l", path).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %.2000s", err, out)
 	}
@@ -79,7 +79,7 @@ func goBuild(t *testing.T, seeds []int, rows []input) [][]string {
 
 // TestRandomFunctions compares both back ends and the interpreter with go build, in results and in panics.
 func TestRandomFunctions(t *testing.T) {
-	const perBuild = 500
+	const perBuild = 250
 	rows := randomInputs()
 	for first, end := *firstSeed, *firstSeed+*programs; first < end && !t.Failed(); first += perBuild {
 		var seeds []int
@@ -94,6 +94,7 @@ func TestRandomFunctions(t *testing.T) {
 				t.Errorf("seed %d: %s\n%s", seeds[k], problem, source)
 			}
 		}
+		t.Logf("compared %d functions", first+len(seeds)-*firstSeed)
 	}
 }
 

@@ -213,6 +213,8 @@ func callAs[A, B, C, D any](s *Site, sel []int32, words *arguments) {
 }
 
 // Panic is the built-in panic.
+//
+//go:noinline
 func Panic() *Op {
 	return plain("panic", Panics|Writes, func(s *Site, sel []int32) { panic(get[any](s.a.lanes(), sel[0])) })
 }

@@ -68,6 +68,8 @@ func equal[T bool | int | float64 | unsafe.Pointer](s *Site, sel []int32, f Fork
 }
 
 // IsTrue is the Test by which a branch reads a Bool.
+//
+//go:noinline
 func IsTrue() *Op {
 	return test("isTrue", 0, func(s *Site, sel []int32, f Fork) (n int) {
 		a := s.a.lanes()
@@ -102,6 +104,8 @@ const (
 
 // compareNumbers is the Test of a relation. When a whole column meets one number, the
 // lanes that pass are a range of values, which vector instructions can find.
+//
+//go:noinline
 func compareNumbers[T int | float64](r relation, least, greatest T, next func(x, towards T) T) Test {
 	general := [...]Test{less[T], lessOrEqual[T], equal[T]}[r]
 	return func(s *Site, sel []int32, f Fork) int {

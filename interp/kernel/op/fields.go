@@ -59,6 +59,8 @@ func separatorOf(name string, s *Site) *scan.Separator {
 // Pick stands for the named function, which is strings.Fields, Split, SplitN or Field, and whose
 // arguments after the first never change. It gives a count of the fields and then those wanted,
 // as scan.Picker does, and builds no slice.
+//
+//go:noinline
 func Pick(name string, want []int, countTo int) *Op {
 	o := &Op{Name: fmt.Sprint("pick ", name, want, countTo), Flags: Costly, Out: []Class{Int}}
 	for range want {
@@ -125,6 +127,8 @@ func (a *stringArena) open(t *Task) []string {
 
 // Split is the named function of Pick, for when its whole result is needed. The rows' fields
 // lie one after another, so that a flat map's output column needs no copy.
+//
+//go:noinline
 func Split(name string) *Op {
 	return &Op{Name: "split " + name, Flags: Fresh | Costly, Out: []Class{Slice}, Start: func(*Task) Kernel {
 		var (
@@ -185,6 +189,8 @@ func (g *search) deal(s *Site, subject *Reg, sel []int32, f Fork, by selector) i
 
 // Contains is strings.Contains of a literal that never changes, in what the
 // named function makes of the string: strings.ToLower, strings.ToUpper, or none.
+//
+//go:noinline
 func Contains(after string) *Op {
 	newFinder := map[string]func(string) *scan.Finder{
 		"": scan.NewFinder, "strings.ToLower": scan.NewLowerFinder, "strings.ToUpper": scan.NewUpperFinder,
@@ -205,6 +211,8 @@ func Contains(after string) *Op {
 }
 
 // containsVarying is strings.Contains, which searches many rows at once when they share a literal, as in a loop over a list.
+//
+//go:noinline
 func containsVarying(name string) *Op {
 	const many = 16
 	return &Op{Name: name, Flags: Costly, Out: []Class{Bool}, StartTest: func(*Task) Test {
@@ -224,6 +232,8 @@ func containsVarying(name string) *Op {
 }
 
 // FieldsFunc is strings.FieldsFunc for one function that depends on nothing but its rune.
+//
+//go:noinline
 func FieldsFunc() *Op {
 	return &Op{Name: "split strings.FieldsFunc", Flags: Panics | Fresh | Costly, Out: []Class{Slice}, Start: func(*Task) Kernel {
 		var cutter *asciiCutter

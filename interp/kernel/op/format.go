@@ -36,6 +36,8 @@ func Verbs(format string) (verbs, texts []string, ok bool) {
 }
 
 // Sprintf is fmt.Sprintf of the format that has the given Verbs, for operands that are booleans, numbers and strings.
+//
+//go:noinline
 func Sprintf(verbs, texts []string, operands []reflect.Type) *Op {
 	pieces := make([]piece, len(verbs))
 	for k, verb := range verbs {

@@ -13,6 +13,8 @@ import (
 )
 
 // Pack makes an interface of its two words.
+//
+//go:noinline
 func Pack() *Op {
 	return plain("pack", 0, func(s *Site, sel []int32) {
 		a, b, r := s.binary()
@@ -26,6 +28,8 @@ func Pack() *Op {
 func Unpack() *Op { return apply1("unpack", 0, func(w Words) unsafe.Pointer { return w.Data }) }
 
 // Method gives, for an interface that is not nil, its k-th method as a func value, and the receiver to pass it.
+//
+//go:noinline
 func Method(k int) *Op {
 	o := plain("method", 0, func(s *Site, sel []int32) {
 		for _, i := range sel {
@@ -39,6 +43,8 @@ func Method(k int) *Op {
 }
 
 // ToAny converts an interface with methods to an empty one.
+//
+//go:noinline
 func ToAny() *Op {
 	return plain("toAny", 0, func(s *Site, sel []int32) {
 		a, r := s.unary()
@@ -53,6 +59,8 @@ func ToAny() *Op {
 }
 
 // EqualAny is == for empty interfaces.
+//
+//go:noinline
 func EqualAny() *Op {
 	return test("==any", Panics, func(s *Site, sel []int32, f Fork) (n int) {
 		a, b := s.a.lanes(), s.b.lanes()
@@ -64,6 +72,8 @@ func EqualAny() *Op {
 }
 
 // FromAny converts an empty interface to one of type t, which is nil if a method is missing.
+//
+//go:noinline
 func FromAny(u *value.Universe, t value.InterfaceType) *Op {
 	o := plain("fromAny", 0, func(s *Site, sel []int32) {
 		a, r := s.unary()
@@ -78,6 +88,8 @@ func FromAny(u *value.Universe, t value.InterfaceType) *Op {
 // Assert gives the second word of an empty interface and true if it holds a value of the
 // given type, and otherwise the second word of that type's zero value and false. A type
 // that involves the user's may have had other type words.
+//
+//go:noinline
 func Assert(t *value.Concrete, users bool) *Op {
 	boxed := t.Box(reflect.New(t.Go).UnsafePointer())
 	zero := *(*Words)(unsafe.Pointer(&boxed))
@@ -96,6 +108,8 @@ func Assert(t *value.Concrete, users bool) *Op {
 }
 
 // CheckAssertion panics unless its first argument is true. Its second is the empty interface that was asserted.
+//
+//go:noinline
 func CheckAssertion(from, to reflect.Type) *Op {
 	return &Op{Name: "checkAssertion", Flags: Panics, Type: to, Run: func(s *Site, sel []int32) {
 		for _, i := range sel {
@@ -127,6 +141,8 @@ func BroadcastValue() *Op {
 }
 
 // Accumulate adds an Int or a Float to a *function.Accumulator.
+//
+//go:noinline
 func Accumulate(c Class) *Op {
 	return plain(fmt.Sprint("accumulate", c), Writes|Impure, func(s *Site, sel []int32) {
 		a, b := s.a.lanes(), s.b.lanes()

@@ -9,6 +9,8 @@ import (
 
 // Unmarshal is json.Unmarshal of a String, into an Interface that holds a pointer to a t.
 // It returns nil if only the library can decode that type.
+//
+//go:noinline
 func Unmarshal(t *column.Type) *Op {
 	if _, ok := format.NewUnmarshaler(t); !ok {
 		return nil

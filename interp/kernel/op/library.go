@@ -124,6 +124,7 @@ func truncate(t time.Time, step time.Duration) time.Time {
 	return t.Truncate(step)
 }
 
+//go:noinline
 func parseTime(name string, flags Flags, parse func(*Site, *times.Layout, string, int32) (time.Time, error)) *Op {
 	return &Op{Name: name, Flags: flags | Costly, Out: []Class{Time, Interface}, Start: func(*Task) Kernel {
 		layouts := recent[*times.Layout]{make: times.NewLayout}
@@ -139,6 +140,8 @@ func parseTime(name string, flags Flags, parse func(*Site, *times.Layout, string
 }
 
 // formatTime reuses the last row's text when it can, as logs come in order of time.
+//
+//go:noinline
 func formatTime(name string) *Op {
 	return plain(name, Costly, func(s *Site, sel []int32) {
 		a, b, r := s.binary()
@@ -187,6 +190,8 @@ func (c *recent[T]) get(key string) T {
 }
 
 // remembering makes an operation of a slow function whose result is immutable, and keeps its argument.
+//
+//go:noinline
 func remembering[T any](name string, flags Flags, f func(string) (*T, error)) *Op {
 	type result struct {
 		value *T

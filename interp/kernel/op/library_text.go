@@ -108,6 +108,8 @@ type builder struct {
 }
 
 // writeTo is a method of strings.Builder that grows its buffer in the arena.
+//
+//go:noinline
 func writeTo[A any](name string, results []Class, appendTo func([]byte, A) []byte, most func(A) int) *Op {
 	return onSlice(name, Panics|Reads|Writes, reflect.TypeFor[byte](), func(s *Site, sel []int32) {
 		a, b, r := s.binary()
@@ -130,6 +132,7 @@ func writeTo[A any](name string, results []Class, appendTo func([]byte, A) []byt
 	}, results...)
 }
 
+//go:noinline
 func digest[D any](name string, sum func([]byte) D) *Op {
 	return onSlice(name, Reads|Fresh|Costly, reflect.TypeFor[D](), func(s *Site, sel []int32) {
 		a, r := s.unary()
@@ -142,6 +145,8 @@ func digest[D any](name string, sum func([]byte) D) *Op {
 }
 
 // runeClass looks ASCII up in a table, which needs no branch.
+//
+//go:noinline
 func runeClass(name string, is func(rune) bool) *Op {
 	var ascii [utf8.RuneSelf]bool
 	for c := range ascii {
@@ -207,6 +212,8 @@ func cut(s *Site, sel []int32) {
 }
 
 // changeCase flips the 26 letters from first in ASCII text, eight at a time, and leaves other text to general.
+//
+//go:noinline
 func changeCase(name string, first byte, general func(string) string) *Op {
 	letters := func(word uint64) uint64 { // the case bit of each byte to flip
 		return (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-first-26)) & (ones * 0x80) >> 2

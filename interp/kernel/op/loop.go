@@ -72,6 +72,7 @@ func (o *operand[T]) all(i int32, end int) (series[T], int) {
 	return series[T]{h.Data, wordSize}, min(end, h.Len)
 }
 
+//go:noinline
 func turns[T number](l Loop, run body[T]) Kernel {
 	interleaves := (l.Formula == Dot || l.Formula == Squares) && l.IsSlice[1] && l.IsSlice[2]
 	return func(s *Site, sel []int32) {

@@ -50,6 +50,8 @@ func (m *Map) op(name string, flags Flags, out []Class, start func(*Task) Kernel
 }
 
 // Make gives an empty map.
+//
+//go:noinline
 func (m *Map) Make() *Op {
 	return plain("make map", Fresh, func(s *Site, sel []int32) {
 		for _, i := range sel {
@@ -62,6 +64,8 @@ func (m *Map) Make() *Op {
 func (*Map) Len() *Op { return apply1("mapLen", Reads, func(m map[int]int) int { return len(m) }) }
 
 // Lookup gives the element and whether there is one.
+//
+//go:noinline
 func (m *Map) Lookup() *Op {
 	hasArrays := slices.ContainsFunc(m.elems.Cells, Cell.Indirect)
 	return m.op("lookup", Reads|Costly|m.hashing, append(Classes(m.t.Elem()), Bool), func(*Task) Kernel {
@@ -89,6 +93,8 @@ func (m *Map) Lookup() *Op {
 }
 
 // Update sets an element.
+//
+//go:noinline
 func (m *Map) Update() *Op {
 	return m.op("update", Writes|Panics, nil, func(*Task) Kernel {
 		key := reflect.New(m.t.Key()).UnsafePointer()
@@ -123,6 +129,8 @@ func (m *Map) Clear() *Op {
 }
 
 // Range gives an iterator.
+//
+//go:noinline
 func (m *Map) Range() *Op {
 	return &Op{Name: "range map", Flags: Fresh, Out: []Class{Pointer}, Type: reflect.TypeFor[reflect.MapIter](), Run: func(s *Site, sel []int32) {
 		for _, i := range sel {
@@ -134,6 +142,8 @@ func (m *Map) Range() *Op {
 }
 
 // Next takes an iterator, and gives whether there was an entry, its key and its element.
+//
+//go:noinline
 func (m *Map) Next() *Op {
 	hasArrays := slices.ContainsFunc(slices.Concat(m.keys.Cells, m.elems.Cells), Cell.Indirect)
 	return m.op("next", Reads|Writes, append([]Class{Bool}, Classes(m.t.Key(), m.t.Elem())...), func(*Task) Kernel {

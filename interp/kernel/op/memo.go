@@ -21,6 +21,8 @@ type memoTables struct {
 }
 
 // Unknown is true of the rows whose entries have not been remembered.
+//
+//go:noinline
 func (m *Memo) Unknown() *Op {
 	return &Op{Name: "unknown", Flags: Fresh, Out: []Class{Bool}, StartTest: func(t *Task) Test {
 		state := Shared[memoTables](t, m)
@@ -53,6 +55,8 @@ func (m *memoTables) start(d *column.Dictionary, classes []Class) {
 }
 
 // Entry gives the input's value without decoding its other rows.
+//
+//go:noinline
 func Entry(c Class) *Op {
 	return plain("entry", Fresh, func(s *Site, sel []int32) {
 		for _, i := range sel {
@@ -62,6 +66,8 @@ func Entry(c Class) *Op {
 }
 
 // Remember stores its other arguments.
+//
+//go:noinline
 func (m *Memo) Remember() *Op {
 	return &Op{Name: "remember", Flags: Writes, Start: func(t *Task) Kernel {
 		state := Shared[memoTables](t, m)
@@ -85,6 +91,8 @@ func (m *Memo) Remember() *Op {
 }
 
 // Recall gives the k-th of the values that were remembered.
+//
+//go:noinline
 func (m *Memo) Recall(k int) *Op {
 	o := &Op{Name: "recall", Flags: Fresh, Out: m.Classes[k : k+1]}
 	if m.Classes[k] == Bool {

@@ -164,6 +164,8 @@ func alloc(s *Site, sel []int32) {
 }
 
 // AllocOnHeap is Alloc for the contents of an interface, which copies of the interface share.
+//
+//go:noinline
 func AllocOnHeap(t reflect.Type) *Op {
 	return &Op{Name: "alloc", Out: []Class{Pointer}, Flags: Fresh, Type: t, Run: func(s *Site, sel []int32) {
 		for _, i := range sel {

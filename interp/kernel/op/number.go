@@ -76,6 +76,8 @@ func remainder[T int | uint](s *Site, sel []int32) {
 }
 
 // divideInts is / or %. Many rows with one small divisor multiply by its reciprocal, which is exact for 32-bit numbers.
+//
+//go:noinline
 func divideInts(giveRemainder bool) Kernel {
 	general := divide[int]
 	if giveRemainder {

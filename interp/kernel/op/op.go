@@ -4,6 +4,9 @@
 // registers. The vector back end gives every row of a batch a lane. The row back
 // end uses one lane, and so does a value that is the same in every row: its
 // register has a stride of zero.
+//
+// A function that holds a kernel as a literal is marked go:noinline. Inlining would copy
+// the literal, and Go inlines nothing into such a copy, which makes its loop several times slower.
 package op
 
 import (
@@ -259,6 +262,8 @@ func test(name string, flags Flags, t Test) *Op {
 }
 
 // apply1 and apply2 make an operation of a function, at the price of a call for each lane.
+//
+//go:noinline
 func apply1[A, R any](name string, flags Flags, f func(A) R) *Op {
 	return plain(name, flags, func(s *Site, sel []int32) {
 		a, r := s.unary()
@@ -268,6 +273,7 @@ func apply1[A, R any](name string, flags Flags, f func(A) R) *Op {
 	}, classFor[R]())
 }
 
+//go:noinline
 func apply2[A, B, R any](name string, flags Flags, f func(A, B) R) *Op {
 	return plain(name, flags, func(s *Site, sel []int32) {
 		a, b, r := s.binary()

@@ -35,6 +35,8 @@ func (r Ranges) Combine(other Ranges, keep func(inR, inOther bool) bool) (combin
 }
 
 // Test returns the operation that says whether an Int is in r. Bytes and status codes are looked up in a table.
+//
+//go:noinline
 func (r Ranges) Test() *Op {
 	if len(r) == 1 {
 		return rangeTest(r, r[0], math.MaxInt)
@@ -59,6 +61,7 @@ func (r Ranges) Test() *Op {
 	})
 }
 
+//go:noinline
 func rangeTest(r Ranges, low, high int) *Op {
 	within := func(s *Site, sel []int32, f Fork) (n int) {
 		a, span := s.a.lanes(), uint(high-low)

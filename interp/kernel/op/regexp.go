@@ -88,6 +88,7 @@ func (m *matchers) texts(t *Task, text string, indexes []int, step int) []string
 	return all[start:len(all):len(all)]
 }
 
+//go:noinline
 func matchString() *Op {
 	patterns := new(sync.Map)
 	return &Op{Name: "MatchString", Flags: Costly, Out: []Class{Bool}, StartTest: func(*Task) Test {
@@ -108,6 +109,8 @@ func matchString() *Op {
 }
 
 // onRegexp makes an operation of a method whose first argument is the text.
+//
+//go:noinline
 func onRegexp[R any](name string, flags Flags, f func(s *Site, m *matchers, re *regexp.Regexp, text string, lane int32) R) *Op {
 	patterns := new(sync.Map)
 	return &Op{Name: name, Flags: flags | Costly, Out: []Class{classFor[R]()}, Start: func(*Task) Kernel {
@@ -122,6 +125,8 @@ func onRegexp[R any](name string, flags Flags, f func(s *Site, m *matchers, re *
 }
 
 // findSubmatch lets the Matcher search a whole batch when all its rows use one expression.
+//
+//go:noinline
 func findSubmatch() *Op {
 	patterns := new(sync.Map)
 	return &Op{Name: "FindStringSubmatch", Flags: Fresh | Costly, Out: []Class{Slice}, Start: func(*Task) Kernel {

@@ -45,6 +45,8 @@ func index(s *Site, sel []int32) {
 }
 
 // CheckIndex panics unless its first argument is an index into a slice as long as its second.
+//
+//go:noinline
 func CheckIndex() *Op {
 	return plain("checkIndex", Panics, func(s *Site, sel []int32) {
 		a, b := s.a.lanes(), s.b.lanes()
@@ -169,6 +171,8 @@ func appendAll(s *Site, sel []int32) {
 }
 
 // CopySlice is the built-in copy, from a Slice or a String.
+//
+//go:noinline
 func CopySlice(elem reflect.Type) *Op {
 	return onSlice("copySlice", Reads|Writes, elem, func(s *Site, sel []int32) {
 		a, b, r := s.binary()
@@ -182,6 +186,8 @@ func CopySlice(elem reflect.Type) *Op {
 }
 
 // ClearSlice is the built-in clear.
+//
+//go:noinline
 func ClearSlice(elem reflect.Type) *Op {
 	return onSlice("clearSlice", Writes, elem, func(s *Site, sel []int32) {
 		for _, i := range sel {

@@ -60,6 +60,8 @@ func concat(s *Site, sel []int32) {
 }
 
 // build1 makes an operation of a function that appends a string of about the given size.
+//
+//go:noinline
 func build1[A any](name string, flags Flags, size func(A) int, appendTo func([]byte, A) []byte) *Op {
 	return plain(name, flags|Costly, func(s *Site, sel []int32) {
 		a, r := s.unary()

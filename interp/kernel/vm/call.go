@@ -53,6 +53,8 @@ func (a *activations) leave(f *Frame) {
 }
 
 // Call returns the operation that calls r, and gives results of the given classes.
+//
+//go:noinline
 func (r *Routine) Call(results []op.Class) *op.Op {
 	return &op.Op{Name: "call routine", Flags: op.Opaque, Out: results, Start: func(t *op.Task) op.Kernel {
 		calls := r.activations(t)
@@ -74,6 +76,8 @@ func (r *Routine) Call(results []op.Class) *op.Op {
 
 // AsString returns the operation that prints a value of type t as package fmt does, given that r is
 // its String method. If that panics, it leaves the value to package fmt, which prints the panic.
+//
+//go:noinline
 func (r *Routine) AsString(verb string, t reflect.Type) *op.Op {
 	o, layout := r.Call([]op.Class{op.String}), op.LayoutOf(t)
 	start := o.Start
@@ -110,6 +114,8 @@ type closure struct {
 
 // Closure returns the operation that makes a Go func of type t from r and its bindings, which have
 // the given classes. If those are fixed for the whole task, one func serves all its rows.
+//
+//go:noinline
 func (r *Routine) Closure(t reflect.Type, bindings []op.Class, fixed bool) *op.Op {
 	o := &op.Op{Name: "closure for a row", Flags: op.Fresh, Out: []op.Class{op.Pointer}}
 	adapt := adapter(t)
