@@ -100,6 +100,14 @@ func TestPageSize(t *testing.T) {
 	}
 }
 
+func TestASmallBudgetRunsFewerTasks(t *testing.T) {
+	for budget, want := range map[int64]int{512 * MiB: 9, 16 * GiB: 64} {
+		if got := mustConfigure(t, budget, 64, "").Config().Cores; got != want {
+			t.Errorf("%s runs %d tasks", FormatSize(budget), got)
+		}
+	}
+}
+
 func TestTheDefaultBudgetAlwaysStarts(t *testing.T) {
 	for available := 16 * MiB; available < TiB; available += available / 3 {
 		config := NewConfig(GiB, 2)

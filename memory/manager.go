@@ -88,6 +88,7 @@ func NewManager(config Config) (*Manager, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
+	config.Cores = config.affordableCores()
 	m := &Manager{config: config, pageSize: config.PageSize}
 	m.changed.L = &m.mu
 	for mode, prefix := range [modeCount]string{"", "off-heap "} {
@@ -111,7 +112,7 @@ func NewManager(config Config) (*Manager, error) {
 	return m, nil
 }
 
-// Config returns the settings that the manager started with.
+// Config returns the settings that the manager started with, and no more Cores than the budget affords.
 func (m *Manager) Config() Config { return m.config }
 
 // Name is "unified" or "static".

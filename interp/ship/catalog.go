@@ -99,25 +99,25 @@ func (c *catalog) namedBy(fn *ssa.Function) (members []ssa.Value) {
 // methods lists the user's methods that may be called on a t in an interface: any of its own,
 // and those by which the library prints and parses its parts.
 func (c *catalog) methods(t types.Type) []*ssa.Function {
-	return append(c.methodsOf(t, func(string) bool { return true }), c.hooks(t)...)
+	return append(c.methodsOf(t, func(string) bool { return true }), c.implicitMethods(t)...)
 }
 
-// hooks lists the user's methods by which the library or the engine prints and parses a t.
-func (c *catalog) hooks(t types.Type) (hooks []*ssa.Function) {
-	isHook := func(name string) bool {
+// implicitMethods lists the user's methods by which the library or the engine prints and parses a t.
+func (c *catalog) implicitMethods(t types.Type) (methods []*ssa.Function) {
+	isImplicit := func(name string) bool {
 		return strings.Contains(strings.ToLower(name), "marshal") || slices.Contains([]string{"String", "GoString", "Error", "Format", "IsZero"}, name)
 	}
 	value.Reaches(t, func(part types.Type) bool {
 		if named, ok := part.(*types.Named); ok && check.IsHandle(named) {
 			for argument := range named.TypeArgs().Types() {
-				hooks = append(hooks, c.hooks(argument)...)
+				methods = append(methods, c.implicitMethods(argument)...)
 			}
 		} else if ok {
-			hooks = append(hooks, c.methodsOf(types.NewPointer(named), isHook)...)
+			methods = append(methods, c.methodsOf(types.NewPointer(named), isImplicit)...)
 		}
 		return false
 	})
-	return hooks
+	return methods
 }
 
 func (c *catalog) methodsOf(t types.Type, wanted func(name string) bool) (methods []*ssa.Function) {

@@ -3,7 +3,6 @@ package ship
 import (
 	"errors"
 	"go/types"
-	"net/netip"
 	"reflect"
 	"sync"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/gospark/gospark/interp/eval"
 	"github.com/gospark/gospark/interp/value"
 	"github.com/gospark/gospark/interp/value/native"
+	"github.com/gospark/gospark/rdd/column/graph"
 )
 
 // codec is what one process needs to encode and decode values. It keeps the identity of those
@@ -25,8 +25,6 @@ type codec struct {
 	catalog  *catalog
 	// numbersSentinels is true for the shell. An error made on a worker travels as its text.
 	numbersSentinels bool
-
-	flat sync.Map // reflect.Type to bool
 
 	mu              sync.Mutex
 	libraryValues   map[unsafe.Pointer]int // to the catalog's number of the variable that holds it
@@ -52,7 +50,7 @@ func newCodec(machine *eval.Machine) *codec {
 // addEntry numbers what an entry brings.
 func (c *codec) addEntry(entry *check.Entry) {
 	for _, global := range c.catalog.addEntry(entry) {
-		if held := c.libraryPointer(global); held.IsValid() {
+		if held := c.pointerIn(global); held.IsValid() {
 			n, _ := c.catalog.numberOfMember(global)
 			c.mu.Lock()
 			c.libraryValues[held.UnsafePointer()] = n
@@ -61,8 +59,8 @@ func (c *codec) addEntry(entry *check.Entry) {
 	}
 }
 
-// libraryPointer returns the pointer that a variable of the library's holds, if it holds one.
-func (c *codec) libraryPointer(global *ssa.Global) reflect.Value {
+// pointerIn returns the pointer that a variable of the library's holds, if it holds one.
+func (c *codec) pointerIn(global *ssa.Global) reflect.Value {
 	if isUsers(global.Pkg.Pkg) {
 		return reflect.Value{}
 	}
@@ -96,28 +94,28 @@ func (c *codec) libraryValue(n int) reflect.Value {
 	case localNumber:
 		return reflect.ValueOf(time.Local)
 	}
-	return c.libraryPointer(c.catalog.member(n).(*ssa.Global))
+	return c.pointerIn(c.catalog.member(n).(*ssa.Global))
 }
 
 // encodeZone writes a zone's own rules, since an executor may have other zone files, or none.
 func (c *codec) encodeZone(zone *time.Location) string {
 	_ = zone.String() // loads the local zone
-	e := c.newEncoder()
-	e.value(reflect.ValueOf(zone).Elem())
+	e := graph.NewEncoder(&hooks{codec: c})
+	e.Value(reflect.ValueOf(zone).Elem())
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.zones[string(e.out)] == nil && zone != time.Local {
-		c.zones[string(e.out)] = zone
+	if c.zones[string(e.Bytes)] == nil && zone != time.Local {
+		c.zones[string(e.Bytes)] = zone
 	}
-	return string(e.out)
+	return string(e.Bytes)
 }
 
 func (c *codec) decodeZone(encoded string) *time.Location {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.zones[encoded] == nil {
-		d := decoder{codec: c, in: []byte(encoded)}
-		c.zones[encoded] = d.fresh(reflect.TypeFor[time.Location]()).Addr().Interface().(*time.Location)
+		d := graph.NewDecoder([]byte(encoded), &hooks{codec: c})
+		c.zones[encoded] = d.Value(reflect.TypeFor[time.Location]()).Addr().Interface().(*time.Location)
 	}
 	return c.zones[encoded]
 }
@@ -147,47 +145,6 @@ func (c *codec) sentinel(n int, text string) error {
 	return c.sentinels[n]
 }
 
-// addressDetailType is the interned part of a netip.Addr, which holds its family and its zone.
-func addressDetailType() reflect.Type { return reflect.TypeFor[netip.Addr]().Field(1).Type }
-
-func detailOf(address *netip.Addr) reflect.Value {
-	return reflect.NewAt(addressDetailType(), reflect.ValueOf(address).Elem().Field(1).Addr().UnsafePointer()).Elem()
-}
-
-// addressDetail writes the zero address that has this detail.
-func (e *encoder) addressDetail(detail reflect.Value) {
-	var address netip.Addr
-	detailOf(&address).Set(detail)
-	encoded, _ := address.MarshalBinary() // cannot fail
-	e.text(string(encoded))
-}
-
-func (d *decoder) addressDetail(detail reflect.Value) {
-	var address netip.Addr
-	_ = address.UnmarshalBinary([]byte(d.text())) // MarshalBinary wrote it
-	detail.Set(detailOf(&address))
-}
-
-// isFlat reports whether a value is just its bytes.
-func (c *codec) isFlat(t reflect.Type) bool {
-	switch kind := t.Kind(); kind {
-	case reflect.Array:
-		return c.isFlat(t.Elem())
-	case reflect.Struct:
-		if known, ok := c.flat.Load(t); ok {
-			return known.(bool)
-		}
-		flat := true
-		for field := range t.Fields() {
-			flat = flat && c.isFlat(field.Type)
-		}
-		c.flat.Store(t, flat)
-		return flat
-	default:
-		return kind <= reflect.Complex128
-	}
-}
-
 func anchorType() unsafe.Pointer { return native.Word(reflect.TypeFor[int]()) }
 
 // isCompiled reports whether the type is in the binary. source is what the session made it for, if anything.
@@ -203,18 +160,19 @@ func isUsers(pkg *types.Package) bool { return pkg != nil && pkg.Path() == "main
 // EncodeValues implements spark.Values.
 func (c *codec) EncodeValues(values []reflect.Value) (_ []byte, err error) {
 	defer catch(&err)
-	e := c.newEncoder()
+	h := &hooks{codec: c}
+	e := graph.NewEncoder(h)
 	for _, v := range values {
-		e.typed(v)
+		h.encodeTyped(e, v)
 	}
-	return e.out, nil
+	return e.Bytes, nil
 }
 
 // DecodeValues implements spark.Values.
-func (c *codec) DecodeValues(encoded []byte) (values []reflect.Value, err error) {
-	defer catch(&err)
-	for d := (&decoder{codec: c, in: encoded}); len(d.in) > 0; {
-		values = append(values, d.typed())
+func (c *codec) DecodeValues(encoded []byte) (values []reflect.Value) {
+	h := &hooks{codec: c}
+	for d := graph.NewDecoder(encoded, h); len(d.Bytes) > 0; {
+		values = append(values, h.decodeTyped(d))
 	}
-	return values, nil
+	return values
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/gospark/gospark/interp/eval"
 	"github.com/gospark/gospark/interp/value"
 	"github.com/gospark/gospark/rdd"
+	"github.com/gospark/gospark/rdd/column/graph"
 	"github.com/gospark/gospark/rdd/function"
 	"github.com/gospark/gospark/rdd/source"
 )
@@ -198,13 +199,14 @@ func (b rebuilder) call(recipe int) (datasets []*rdd.Dataset) {
 		datasets = append(datasets, b.session.Context.FromSource(must(b.session.Opener.TextFile())))
 		datasets[0].Label("TextFile", rdd.Site{Text: record.Call.Text})
 	} else {
-		d := &decoder{codec: b.codec, in: record.Encoded, handle: b.decodeHandle}
-		site := eval.Site{Receiver: record.Receiver, Name: record.Name, Call: record.Call, Params: d.sourceTypes(), Results: d.sourceTypes()}
+		h := &hooks{codec: b.codec, decodeHandle: b.decodeHandle}
+		d := graph.NewDecoder(record.Encoded, h)
+		site := eval.Site{Receiver: record.Receiver, Name: record.Name, Call: record.Call, Params: b.decodeTypes(d), Results: b.decodeTypes(d)}
 		var args []reflect.Value
 		for _, param := range site.Params {
-			args = append(args, d.fresh(b.universe.Erase(param)))
+			args = append(args, d.Value(b.universe.Erase(param)))
 		}
-		d.globals(b.machine.Variable)()
+		h.decodeGlobals(d)
 		datasets = b.session.datasetsIn(must(must(b.session.Bind(site))(eval.Invocation{Context: context.Background(), Args: args})))
 	}
 	if isSource {
@@ -213,33 +215,34 @@ func (b rebuilder) call(recipe int) (datasets []*rdd.Dataset) {
 	return datasets
 }
 
-func (d *decoder) sourceTypes() (list []types.Type) {
-	for range d.number() {
-		list = append(list, d.sourceType())
+func (b rebuilder) decodeTypes(d *graph.Decoder) (list []types.Type) {
+	for range d.Number() {
+		list = append(list, b.catalog.typ(d.Number()))
 	}
 	return list
 }
 
-func (b rebuilder) decodeHandle(d *decoder) value.Handle {
-	switch d.number() {
+func (b rebuilder) decodeHandle(d *graph.Decoder) value.Handle {
+	switch d.Number() {
 	case contextHandle:
 		return value.Handle{Ref: b.session.RefTo(nil)}
 	case datasetHandle:
-		dataset := b.datasetsOf(d.number())[d.number()]
-		if dataset.Unpersist(); d.number() != 0 {
+		dataset := b.datasetsOf(d.Number())[d.Number()]
+		if dataset.Unpersist(); d.Number() != 0 {
 			must(0, dataset.Persist(cache.MemoryOnly))
 		}
 		return value.Handle{Ref: b.session.RefTo(dataset)}
 	case broadcastHandle:
-		id := d.number()
+		id := d.Number()
 		if b.broadcasts[id] == nil {
-			own := &decoder{codec: b.codec, in: b.fetch(id), handle: b.decodeHandle}
-			b.broadcasts[id] = &function.Broadcast{Value: own.typed()}
-			own.globals(b.machine.Variable)()
+			h := &hooks{codec: b.codec, decodeHandle: b.decodeHandle}
+			own := graph.NewDecoder(b.fetch(id), h)
+			b.broadcasts[id] = &function.Broadcast{Value: h.decodeTyped(own)}
+			h.decodeGlobals(own)
 		}
 		return value.Handle{Ref: b.broadcasts[id]}
 	case accumulatorHandle:
-		n := d.number()
+		n := d.Number()
 		if b.accumulators[n] == nil {
 			b.accumulators[n] = &function.Accumulator{}
 		}

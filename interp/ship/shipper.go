@@ -20,6 +20,7 @@ import (
 	"github.com/gospark/gospark/interp/eval"
 	"github.com/gospark/gospark/interp/value"
 	"github.com/gospark/gospark/rdd"
+	"github.com/gospark/gospark/rdd/column/graph"
 	"github.com/gospark/gospark/rdd/function"
 	"github.com/gospark/gospark/rdd/source"
 	"github.com/gospark/gospark/rdd/spark"
@@ -166,7 +167,7 @@ func (s *Shipper) Recording(site eval.Site, call eval.APIFunc) eval.APIFunc {
 		record := recipeRecord{Receiver: site.Receiver, Name: site.Name, Call: site.Call}
 		r := &recipe{}
 		var err error
-		if record.Encoded, err = s.encode(r, func(e *encoder) { e.call(site, in.Args) }); err != nil {
+		if record.Encoded, err = s.encode(r, func(h *hooks, e *graph.Encoder) { h.encodeCall(e, site, in.Args) }); err != nil {
 			return nil, fmt.Errorf("%s: %w", site.Name, err)
 		}
 		if !definesDataset {
@@ -188,32 +189,33 @@ func (s *Shipper) Recording(site eval.Site, call eval.APIFunc) eval.APIFunc {
 	}
 }
 
-// call writes the types and the arguments of a call.
-func (e *encoder) call(site eval.Site, args []reflect.Value) {
+// encodeCall writes the types and the arguments of a call.
+func (h *hooks) encodeCall(e *graph.Encoder, site eval.Site, args []reflect.Value) {
 	for _, list := range [][]types.Type{site.Params, site.Results} {
-		e.number(len(list))
+		e.Number(len(list))
 		for _, t := range list {
-			e.sourceType(t)
-			e.code = append(e.code, e.catalog.hooks(t)...)
+			h.encodeSourceType(e, t)
+			h.code = append(h.code, h.catalog.implicitMethods(t)...)
 		}
 	}
 	for _, arg := range args {
-		e.value(value.Addressable(arg))
+		e.Value(arg)
 	}
 }
 
 // encode returns what write writes, and then the variables that it can read. It gives r its parents.
-func (s *Shipper) encode(r *recipe, write func(*encoder)) (_ []byte, err error) {
+func (s *Shipper) encode(r *recipe, write func(*hooks, *graph.Encoder)) (_ []byte, err error) {
 	defer catch(&err)
-	e := s.newEncoder()
-	e.handle = func(e *encoder, handle value.Handle) {
+	h := &hooks{codec: s.codec, hasMethodsOf: map[reflect.Type]bool{}}
+	h.encodeHandle = func(e *graph.Encoder, handle value.Handle) {
 		if parent := s.encodeHandle(e, handle); parent != nil {
 			r.parents = append(r.parents, parent)
 		}
 	}
-	write(e)
-	e.globals(s.machine.Variable)
-	return e.out, nil
+	e := graph.NewEncoder(h)
+	write(h, e)
+	h.encodeGlobals(e)
+	return e.Bytes, nil
 }
 
 func (s *Shipper) seal(r *recipe, bytes []byte) {
@@ -224,38 +226,38 @@ func (s *Shipper) seal(r *recipe, bytes []byte) {
 }
 
 // encodeHandle returns the recipe that the handle refers to, if any.
-func (s *Shipper) encodeHandle(e *encoder, handle value.Handle) *recipe {
+func (s *Shipper) encodeHandle(e *graph.Encoder, handle value.Handle) *recipe {
 	switch ref := handle.Ref.(type) {
 	case nil:
-		e.number(unsetHandle)
+		e.Number(unsetHandle)
 		return nil
 	case *function.Accumulator:
 		n := s.accumulators.attach(ref, int(s.lastID.Add(1)))
 		s.byNumber.Store(n, weak.Make(ref))
-		e.number(accumulatorHandle)
-		e.number(n)
+		e.Number(accumulatorHandle)
+		e.Number(n)
 		return nil
 	case *function.Broadcast:
 		r := s.broadcast(ref)
-		e.number(broadcastHandle)
-		e.number(r.record.ID)
+		e.Number(broadcastHandle)
+		e.Number(r.record.ID)
 		return r
 	}
 	d := s.session.DatasetOf(handle.Ref)
 	if d == nil {
-		e.number(contextHandle)
+		e.Number(contextHandle)
 		return nil
 	}
 	from, _ := s.origins.get(d)
-	e.number(datasetHandle)
-	e.number(from.recipe.record.ID)
-	e.number(from.index)
+	e.Number(datasetHandle)
+	e.Number(from.recipe.record.ID)
+	e.Number(from.index)
 	// An action's plan may depend on whether its dataset is kept.
 	kept := 0
 	if d.Policy().Level != 0 || d.WantsCheckpoint() {
 		kept = 1
 	}
-	e.number(kept)
+	e.Number(kept)
 	return from.recipe
 }
 
@@ -264,7 +266,7 @@ func (s *Shipper) broadcast(b *function.Broadcast) *recipe {
 		return known
 	}
 	r := &recipe{}
-	encoded, err := s.encode(r, func(e *encoder) { e.typed(b.Value) })
+	encoded, err := s.encode(r, func(h *hooks, e *graph.Encoder) { h.encodeTyped(e, b.Value) })
 	if err != nil {
 		panic(err)
 	}

@@ -30,8 +30,8 @@ func (c Chunk) Rows() int {
 
 // Refs holds what a chunk keeps by reference.
 type Refs struct {
-	// Values holds slices of the values that columns cannot hold, such as those of
-	// recursive types, and the time zones and dynamic types that the bytes name.
+	// Values holds the time zones, dynamic types and uncopied values that the bytes name and,
+	// after KeepValues, slices of the values that columns cannot hold, such as those of recursive types.
 	Values []reflect.Value
 	size   int64
 	pieces []Piece
@@ -72,6 +72,10 @@ func NewEncoder(t *Type, compact bool) *Encoder {
 	}
 	return e
 }
+
+// KeepValues makes the chunks hold by reference what columns cannot, rather than as bytes.
+// They are then faster to scan, and must never leave memory.
+func (e *Encoder) KeepValues() { e.out.keepValues = true }
 
 // Append adds b's rows, or those listed if rows is not nil. b must have every leaf.
 func (e *Encoder) Append(b *Batch, rows []int32) {
@@ -212,11 +216,12 @@ type viewer interface {
 
 // writer is the chunk being built, shared by all the encoders that add to it.
 type writer struct {
-	compact bool
-	pending int64
-	bytes   []byte
-	refs    *Refs
-	copier  Copier
+	compact    bool
+	keepValues bool
+	pending    int64
+	bytes      []byte
+	refs       *Refs
+	copier     Copier
 }
 
 func (w *writer) number(n int) { w.bytes = binary.AppendUvarint(w.bytes, uint64(n)) }

@@ -76,6 +76,9 @@ func (t *task) through(d *rdd.Dataset, id cache.BlockID, policy cache.Policy, pr
 	encoder := t.encoders[d]
 	if delete(t.encoders, d); encoder == nil {
 		encoder = column.NewEncoder(d.Type, true)
+		if id.Kind == cache.Cached && !policy.Level.UsesDisk() && !d.WantsCheckpoint() {
+			encoder.KeepValues()
+		}
 	}
 	err = produce(column.All(d.Type), func(b *column.Batch) error {
 		if encoder.Rows() > 0 && (encoder.Rows()+b.Rows > column.MaxChunkRows || encoder.Size() > chunkBytes) {

@@ -79,11 +79,8 @@ func (t *translator) open(p parcel) (column.Chunk, error) {
 	for _, p := range encoded.Pieces {
 		pieces = append(pieces, t.decodePiece(p))
 	}
-	chunk.Refs = column.NewRefs(nil, pieces)
-	if encoded.Values != nil {
-		chunk.Refs.Values, err = t.values.DecodeValues(encoded.Values)
-	}
-	return chunk, err
+	chunk.Refs = column.NewRefs(t.values.DecodeValues(encoded.Values), pieces)
+	return chunk, nil
 }
 
 // piece is a column.Piece. An extent goes by its bounds, since finding its first line means

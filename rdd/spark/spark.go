@@ -30,7 +30,7 @@ type Record struct {
 // Values carries between processes the values that chunks hold by reference.
 type Values interface {
 	EncodeValues(values []reflect.Value) ([]byte, error)
-	DecodeValues(encoded []byte) ([]reflect.Value, error)
+	DecodeValues(encoded []byte) []reflect.Value
 }
 
 // Shipper describes the shell's session to workers.

@@ -1,0 +1,313 @@
+package ship
+
+import (
+	"fmt"
+	"go/types"
+	"net/netip"
+	"reflect"
+	"time"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/interp/value/native"
+	"github.com/gospark/gospark/rdd/column/graph"
+)
+
+// hooks carries to another process of the same binary what package graph cannot copy as data.
+// Everything else, a compiled regexp included, travels as the data that it is.
+type hooks struct {
+	*codec
+	// These are nil where a value can hold no value.Handle.
+	encodeHandle func(*graph.Encoder, value.Handle)
+	decodeHandle func(*graph.Decoder) value.Handle
+	// code lists the functions that the values written so far can lead to.
+	code         []*ssa.Function
+	hasMethodsOf map[reflect.Type]bool
+}
+
+// unshippable is the panic that ends an encoding.
+type unshippable struct{ what string }
+
+func (u unshippable) Error() string { return u.what + " cannot be sent to or from a cluster" }
+
+// catch turns an unshippable into an error.
+func catch(err *error) {
+	switch p := recover().(type) {
+	case nil:
+	case unshippable:
+		*err = p
+	default:
+		panic(p)
+	}
+}
+
+// How a pointer is written.
+const (
+	plainPointer = iota
+	libraryPointer
+	zonePointer
+	sentinelPointer
+	typePointer
+)
+
+// Encode implements graph.Hooks.
+func (h *hooks) Encode(e *graph.Encoder, v reflect.Value) bool {
+	switch t := v.Type(); {
+	case t.Kind() == reflect.Pointer:
+		return h.encodePointer(e, v)
+	case t.Kind() == reflect.Func:
+		if e.Present(v) {
+			h.encodeFunction(e, v)
+		}
+	case t.Kind() == reflect.Chan && !v.IsNil():
+		panic(unshippable{"a channel"})
+	case t.Kind() == reflect.UnsafePointer && !v.IsNil():
+		panic(unshippable{"a value that holds an unsafe or atomic pointer"})
+	case t == addressDetailType():
+		// The zero address that has this detail stands for it.
+		var address netip.Addr
+		detailOf(&address).Set(v)
+		encoded, _ := address.MarshalBinary() // cannot fail
+		e.Text(string(encoded))
+	case t == reflect.TypeFor[value.Handle]() && h.encodeHandle != nil:
+		h.encodeHandle(e, v.Interface().(value.Handle))
+	case t == reflect.TypeFor[value.Handle]() || t.PkgPath() == "unique" || t.PkgPath() == "weak":
+		panic(unshippable{"a " + t.String()})
+	default:
+		return false
+	}
+	return true
+}
+
+// Decode implements graph.Hooks.
+func (h *hooks) Decode(d *graph.Decoder, v reflect.Value) bool {
+	switch t := v.Type(); {
+	case t.Kind() == reflect.Pointer:
+		return h.decodePointer(d, v)
+	case t.Kind() == reflect.Func:
+		if d.Present() {
+			v.Set(value.As(h.decodeFunction(d), t))
+		}
+	case t == addressDetailType():
+		var address netip.Addr
+		_ = address.UnmarshalBinary([]byte(d.Text())) // MarshalBinary wrote it
+		v.Set(detailOf(&address))
+	case t == reflect.TypeFor[value.Handle]():
+		v.Set(reflect.ValueOf(h.decodeHandle(d)))
+	default:
+		return false
+	}
+	return true
+}
+
+// addressDetailType is the interned part of a netip.Addr, which holds its family and its zone.
+func addressDetailType() reflect.Type { return reflect.TypeFor[netip.Addr]().Field(1).Type }
+
+func detailOf(address *netip.Addr) reflect.Value {
+	return reflect.NewAt(addressDetailType(), reflect.ValueOf(address).Elem().Field(1).Addr().UnsafePointer()).Elem()
+}
+
+func (h *hooks) encodePointer(e *graph.Encoder, v reflect.Value) bool {
+	t := v.Type()
+	if v.IsNil() || t.Elem().PkgPath() == "main" {
+		e.Number(plainPointer)
+		return false
+	}
+	switch n, isLibrarys := h.numberOfLibraryValue(v); {
+	case isLibrarys:
+		e.Number(libraryPointer)
+		e.Number(n)
+	case t == reflect.TypeFor[*time.Location]():
+		e.Number(zonePointer)
+		e.Text(h.encodeZone(v.Interface().(*time.Location)))
+	case t == sentinelType():
+		e.Number(sentinelPointer)
+		e.Number(h.numberOfSentinel(v.Interface().(error)))
+		e.Text(v.Interface().(error).Error())
+	case t == reflect.TypeOf(t):
+		e.Number(typePointer)
+		h.EncodeType(e, v.Interface().(reflect.Type))
+	case t.Elem().PkgPath() == "os" && !t.Implements(reflect.TypeFor[error]()) || t.Elem().PkgPath() == "internal/abi":
+		panic(unshippable{"a " + t.String()})
+	default:
+		e.Number(plainPointer)
+		return false
+	}
+	return true
+}
+
+func (h *hooks) decodePointer(d *graph.Decoder, v reflect.Value) bool {
+	switch d.Number() {
+	case libraryPointer:
+		v.Set(h.libraryValue(d.Number()))
+	case zonePointer:
+		v.Set(reflect.ValueOf(h.decodeZone(d.Text())))
+	case sentinelPointer:
+		v.Set(reflect.ValueOf(h.sentinel(d.Number(), d.Text())))
+	case typePointer:
+		v.Set(reflect.ValueOf(h.DecodeType(d)))
+	default:
+		return false
+	}
+	return true
+}
+
+func (h *hooks) encodeFunction(e *graph.Encoder, v reflect.Value) {
+	closure := value.ClosureOf(v)
+	if closure == nil {
+		panic(unshippable{"a function that the library has made"})
+	}
+	h.encodeMember(e, closure.Fn)
+	h.code = append(h.code, closure.Fn)
+	for _, binding := range closure.Bindings {
+		e.Value(binding)
+	}
+}
+
+func (h *hooks) decodeFunction(d *graph.Decoder) reflect.Value {
+	fn := h.catalog.member(d.Number()).(*ssa.Function)
+	var bindings []reflect.Value
+	for _, free := range fn.FreeVars {
+		bindings = append(bindings, d.Value(h.universe.Erase(free.Type())))
+	}
+	return h.universe.Func(fn, bindings)
+}
+
+func (h *hooks) encodeMember(e *graph.Encoder, member ssa.Value) {
+	n, ok := h.catalog.numberOfMember(member)
+	if !ok {
+		panic(unshippable{member.Name()})
+	}
+	e.Number(n)
+}
+
+// encodeGlobals writes the variables that the code met so far can read, which may lead to more code.
+func (h *hooks) encodeGlobals(e *graph.Encoder) {
+	seen := map[ssa.Value]bool{}
+	for len(h.code) > 0 {
+		fn := h.code[len(h.code)-1]
+		h.code = h.code[:len(h.code)-1]
+		for _, named := range h.catalog.namedBy(fn) {
+			if seen[named] {
+				continue
+			}
+			seen[named] = true
+			if global, ok := named.(*ssa.Global); !ok {
+				h.code = append(h.code, named.(*ssa.Function))
+			} else if isUsers(global.Pkg.Pkg) {
+				h.encodeGlobal(e, global)
+			}
+		}
+	}
+	e.Number(-1)
+}
+
+func (h *hooks) encodeGlobal(e *graph.Encoder, global *ssa.Global) {
+	defer func() {
+		if p := recover(); p != nil {
+			if u, ok := p.(unshippable); ok {
+				p = unshippable{fmt.Sprintf("%s, in %s,", u.what, global.Name())}
+			}
+			panic(p)
+		}
+	}()
+	h.encodeMember(e, global)
+	e.Value(h.machine.Variable(global))
+}
+
+// decodeGlobals sets the variables only at the end, since reading a handle may set them for another call.
+func (h *hooks) decodeGlobals(d *graph.Decoder) {
+	values := map[*ssa.Global]reflect.Value{}
+	for n := d.Number(); n >= 0; n = d.Number() {
+		global := h.catalog.member(n).(*ssa.Global)
+		values[global] = d.Value(h.machine.Variable(global).Type())
+	}
+	for global, v := range values {
+		h.machine.Variable(global).Set(v)
+	}
+}
+
+// How a type is written.
+const (
+	compiledType = iota // by its distance from another in the binary
+	stableType
+	dynamicType
+	pointerType
+	sliceType
+	arrayType
+	mapType
+)
+
+// EncodeType implements graph.Hooks. The methods of what an interface holds may be called.
+func (h *hooks) EncodeType(e *graph.Encoder, t reflect.Type) {
+	source := h.universe.Source(t)
+	if source != nil && h.encodeHandle != nil && !h.hasMethodsOf[t] {
+		h.hasMethodsOf[t] = true
+		h.code = append(h.code, h.catalog.methods(source)...)
+	}
+	switch kind := t.Kind(); {
+	case t.Name() == "" && kind == reflect.Pointer:
+		e.Number(pointerType)
+		h.EncodeType(e, t.Elem())
+	case t.Name() == "" && kind == reflect.Slice:
+		e.Number(sliceType)
+		h.EncodeType(e, t.Elem())
+	case t.Name() == "" && kind == reflect.Array:
+		e.Number(arrayType)
+		e.Number(t.Len())
+		h.EncodeType(e, t.Elem())
+	case t.Name() == "" && kind == reflect.Map:
+		e.Number(mapType)
+		h.EncodeType(e, t.Key())
+		h.EncodeType(e, t.Elem())
+	case isCompiled(t, source):
+		e.Number(compiledType)
+		e.Number(int(uintptr(native.Word(t)) - uintptr(anchorType())))
+	case source == nil:
+		panic(unshippable{"a value of type " + t.String()})
+	case h.universe.Erase(source) == t:
+		e.Number(stableType)
+		h.encodeSourceType(e, source)
+	default:
+		e.Number(dynamicType)
+		h.encodeSourceType(e, source)
+	}
+}
+
+// DecodeType implements graph.Hooks.
+func (h *hooks) DecodeType(d *graph.Decoder) reflect.Type {
+	switch d.Number() {
+	case compiledType:
+		return native.TypeAt(unsafe.Add(anchorType(), d.Number()))
+	case stableType:
+		return h.universe.Erase(h.catalog.typ(d.Number()))
+	case dynamicType:
+		return h.universe.Dynamic(h.catalog.typ(d.Number()))
+	case pointerType:
+		return reflect.PointerTo(h.DecodeType(d))
+	case sliceType:
+		return reflect.SliceOf(h.DecodeType(d))
+	case arrayType:
+		return reflect.ArrayOf(d.Number(), h.DecodeType(d))
+	default:
+		return reflect.MapOf(h.DecodeType(d), h.DecodeType(d))
+	}
+}
+
+func (h *hooks) encodeSourceType(e *graph.Encoder, t types.Type) {
+	n, ok := h.catalog.numberOfType(t)
+	if !ok {
+		panic(unshippable{"a value of type " + t.String()})
+	}
+	e.Number(n)
+}
+
+// encodeTyped writes a value behind its type.
+func (h *hooks) encodeTyped(e *graph.Encoder, v reflect.Value) {
+	h.EncodeType(e, v.Type())
+	e.Value(v)
+}
+
+func (h *hooks) decodeTyped(d *graph.Decoder) reflect.Value { return d.Value(h.DecodeType(d)) }
