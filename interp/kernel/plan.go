@@ -133,7 +133,7 @@ func (p *plan) chooseOutputs(need column.Mask) {
 		out := output{computed: none, input: none}
 		switch {
 		case !need[k]:
-		case results == nil: // it always panics
+		case p.f.Exit == nil: // it never returns
 			out.fixed = p.f.Const(cell.Zero())
 		case results[k].Origin == ir.Constant || results[k].Origin == ir.Param:
 			out.fixed = results[k]
