@@ -70,12 +70,12 @@ func (c *code) newPlan(use function.Use, need column.Mask) *plan {
 	f := c.f.Clone()
 	p := &plan{code: c, use: use, f: f, computed: c.results, sole: none}
 	p.reads, p.operands = make(column.Mask, len(c.inputs)), make(column.Mask, len(c.inputs))
-	switch {
-	case use == function.Map:
+	switch use {
+	case function.Map:
 		p.chooseOutputs(need)
-	case use == function.Fold:
+	case function.Fold:
 		p.detachResults()
-	case use == function.Select:
+	case function.Select:
 		p.computed = nil
 	}
 	rewrite.Specialise(f)

@@ -15,6 +15,7 @@ func Reflect(name string, flags Flags, in, out []reflect.Type, f func([]reflect.
 		return func(s *Site, sel []int32) {
 			args := make([]reflect.Value, len(params))
 			for _, i := range sel {
+				s.Task.Poll()
 				regs := s.In
 				for k, l := range params {
 					args[k], regs = l.Get(regs, i)
@@ -186,6 +187,7 @@ func callAs[A, B, C, D any](s *Site, sel []int32, words *arguments) {
 	var n [integerRegisters]uintptr
 	var x [floatRegisters]float64
 	for _, i := range sel {
+		s.Task.Poll()
 		for k, source := range sources {
 			if words.bools>>k&1 != 0 {
 				n[k] = uintptr(*(*byte)(source.at(i)))

@@ -1,3 +1,4 @@
+//nolint:unconvert // converting a product keeps arm64 from fusing it with a sum, which would round otherwise
 package op
 
 import (
