@@ -75,7 +75,7 @@ func productions() map[string][]string {
 		},
 		"bool": {
 			"ok", "(@ivar > @k)", "(@int < @int)", "(@int == @int)", "(@int >= @int)", "(@string == @string)", "(@string < @svar)", "(@svar != @lit)", "!!(@bool)",
-			"(@bool && @bool)", "(@bool || @bool)", "(@bool && @bool || @bool)", "odd(@int)", "(x < @float64)", "(u > 5)", "(a/3 == @k)", "(@k < n/2)", "(b/2 <= @k)", "(n == @k || n == 3 || n > 6)", "(a >= @k && a < 7)", "(c != 3 && @k <= c && c != 5)", "(i8 < 0)", "(p == P{A: @int, S: s})",
+			"(@bool && @bool)", "(@bool || @bool)", "(@bool && @bool || @bool)", "odd(@int)", "(x < @float64)", "(u > 5)", "(u32 > 7 && u32/3 < 1<<30)", "(p.In.B%5 <= 2)", "(a/3 == @k)", "(@k < n/2)", "(b/2 <= @k)", "(n == @k || n == 3 || n > 6)", "(a >= @k && a < 7)", "(c != 3 && @k <= c && c != 5)", "(i8 < 0)", "(p == P{A: @int, S: s})",
 			"strings.Contains(@string, @lit)", "strings.Contains(strings.ToLower(@svar), @lit)", "strings.HasPrefix(@string, @lit)", "strings.HasSuffix(s, @string)",
 			"(strings.Index(@svar, @lit) >= 0)", "(len(strings.Split(s, @lit)) > @small)", "slices.Contains(xs, @int)", "(q == &p)",
 		},

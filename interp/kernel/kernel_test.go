@@ -171,9 +171,11 @@ func TestComparisonsOfWholeColumns(t *testing.T) {
 	floats := slices.Repeat([]float64{math.Inf(-1), math.NaN(), 0, math.Copysign(0, -1), 5e-324, 1, math.Inf(1)}, 3)
 	for _, operator := range []string{"<", "<=", "==", "!=", ">", ">="} {
 		for _, k := range []string{"math.MinInt", "1", "math.MaxInt"} {
+			agree(fmt.Sprintf("func(x int) bool { return x&3 != 2 && x %s %s }", operator, k), func(f function.Func) string { return run(f, ints...) })
 			agree(fmt.Sprintf("func(x int) bool { return x %s %s }", operator, k), func(f function.Func) string { return run(f, ints...) })
 		}
 		for _, k := range []string{"math.Inf(-1)", "0", "math.NaN()", "math.Inf(1)"} {
+			agree(fmt.Sprintf("func(x float64) bool { return x != 1 && x %s %s }", operator, k), func(f function.Func) string { return run(f, floats...) })
 			agree(fmt.Sprintf("func(x float64) bool { return x %s %s }", operator, k), func(f function.Func) string { return run(f, floats...) })
 		}
 	}

@@ -19,7 +19,7 @@ func Less(t reflect.Type, orEqual bool) *Op {
 		return test(name+"s", Costly, [...]Test{less[string], lessOrEqual[string]}[r])
 	case class == Float:
 		return test(name+"f", 0, compareFloats(r))
-	case unsigned(t):
+	case pastInt(t):
 		return test(name+"u", 0, [...]Test{less[uint], lessOrEqual[uint]}[r])
 	}
 	return test(name, 0, compareInts(r))
@@ -102,7 +102,7 @@ const (
 	same
 )
 
-// compareNumbers is the Test of a relation. When a whole column meets one number, the
+// compareNumbers is the Test of a relation. When many lanes meet one number, the
 // lanes that pass are a range of values, which vector instructions can find.
 //
 //go:noinline
@@ -113,7 +113,7 @@ func compareNumbers[T int | float64](r relation, least, greatest T, next func(x,
 		if s.a.Stride == 0 {
 			column, number, far = s.b, s.a, greatest
 		}
-		if number.Stride != 0 || !s.dense(column, sel) {
+		if number.Stride != 0 || column.Stride == 0 || len(sel) < 8 {
 			return general(s, sel, f)
 		}
 		near := *(*T)(number.Data)

@@ -9,10 +9,10 @@ import (
 )
 
 //go:noescape
-func dealIntsAVX2(values *int, groups int, low, high int, f Fork, positions *[256][8]uint8) int
+func dealIntsAVX2(values *int, sel *int32, groups int, dense bool, low, high int, f Fork, positions *[256][8]uint8) int
 
 //go:noescape
-func dealFloatsAVX2(values *float64, groups int, low, high float64, f Fork, positions *[256][8]uint8) int
+func dealFloatsAVX2(values *float64, sel *int32, groups int, dense bool, low, high float64, f Fork, positions *[256][8]uint8) int
 
 // positions lists the bits that are set in each byte.
 var positions = sync.OnceValue(func() *[256][8]uint8 {
@@ -25,16 +25,16 @@ var positions = sync.OnceValue(func() *[256][8]uint8 {
 	return &table
 })
 
-// dealRange deals the first lanes by whether they lie from low to high, and returns how many it dealt, and how many to Yes.
-func dealRange[T int | float64](values []T, low, high T, f Fork) (dealt, yes int) {
-	groups, first := len(values)/8, unsafe.Pointer(unsafe.SliceData(values))
+// dealRange deals the first of the lanes by whether they lie from low to high, and returns how many it dealt, and how many to Yes.
+func dealRange[T int | float64](values unsafe.Pointer, sel []int32, dense bool, low, high T, f Fork) (dealt, yes int) {
+	groups := len(sel) / 8
 	if groups == 0 || !scan.Vectorized() {
 		return 0, 0
 	}
 	if _, isInt := any(low).(int); isInt {
-		return 8 * groups, dealIntsAVX2((*int)(first), groups, int(low), int(high), f, positions())
+		return 8 * groups, dealIntsAVX2((*int)(values), &sel[0], groups, dense, int(low), int(high), f, positions())
 	}
-	return 8 * groups, dealFloatsAVX2((*float64)(first), groups, float64(low), float64(high), f, positions())
+	return 8 * groups, dealFloatsAVX2((*float64)(values), &sel[0], groups, dense, float64(low), float64(high), f, positions())
 }
 
 //go:noescape

@@ -1,28 +1,30 @@
 #include "textflag.h"
 
-// DEAL sends the eight lanes in Y7 to Yes if their bits in AX are set and else to No, and moves on.
-#define DEAL \
-	VPMOVZXBD (R10)(AX*8), Y2 \
-	VPADDD    Y7, Y2, Y2 \
-	VMOVDQU   Y2, (R8) \
-	POPCNTL   AX, BX \
-	LEAQ      (R8)(BX*4), R8 \
-	XORL      $255, AX \
-	VPMOVZXBD (R10)(AX*8), Y2 \
-	VPADDD    Y7, Y2, Y2 \
-	VMOVDQU   Y2, (R9) \
-	POPCNTL   AX, BX \
-	LEAQ      (R9)(BX*4), R9 \
-	VPADDD    Y6, Y7, Y7 \
-	ADDQ      $64, SI \
-	DECQ      CX
+// FOUR loads into y the values of four of the lanes at DI.
+#define FOUR(at, x, y) \
+	MOVL        (at)(DI), AX \
+	MOVL        (at+4)(DI), BX \
+	VMOVQ       (SI)(AX*8), x \
+	VMOVHPD     (SI)(BX*8), x, x \
+	MOVL        (at+8)(DI), AX \
+	MOVL        (at+12)(DI), BX \
+	VMOVQ       (SI)(AX*8), X0 \
+	VMOVHPD     (SI)(BX*8), X0, X0 \
+	VINSERTF128 $1, X0, y, y
 
-#define START \
-	VPXOR        Y7, Y7, Y7 \
-	MOVL         $8, AX \
-	VMOVD        AX, X6 \
-	VPBROADCASTD X6, Y6 \
-	MOVQ         R8, R11
+// LOAD puts the next eight lanes in Y7, and their values in Y2 and Y3. DX is zero unless the lanes are in a row.
+#define LOAD \
+	VMOVDQU (DI), Y7 \
+	TESTQ   DX, DX \
+	JZ      scattered \
+	VMOVDQU (SI), Y2 \
+	VMOVDQU 32(SI), Y3 \
+	ADDQ    $64, SI \
+	JMP     loaded \
+scattered: \
+	FOUR(0, X2, Y2) \
+	FOUR(16, X3, Y3) \
+loaded:
 
 #define MASK \
 	VMOVMSKPD Y0, AX \
@@ -30,20 +32,29 @@
 	SHLL      $4, BX \
 	ORL       BX, AX
 
-// func dealIntsAVX2(values *int, groups int, low, high int, f Fork, positions *[256][8]uint8) int
-TEXT ·dealIntsAVX2(SB), NOSPLIT, $0-64
+// SEND appends to a list the lanes of Y7 whose bits in AX are set.
+#define SEND(list) \
+	VPMOVZXBD (R10)(AX*8), Y2 \
+	VPERMD    Y7, Y2, Y2 \
+	VMOVDQU   Y2, (list) \
+	POPCNTL   AX, BX \
+	LEAQ      (list)(BX*4), list
+
+// func dealIntsAVX2(values *int, sel *int32, groups int, dense bool, low, high int, f Fork, positions *[256][8]uint8) int
+TEXT ·dealIntsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         values+0(FP), SI
-	MOVQ         groups+8(FP), CX
-	VPBROADCASTQ low+16(FP), Y4
-	VPBROADCASTQ high+24(FP), Y5
-	MOVQ         f_Yes+32(FP), R8
-	MOVQ         f_No+40(FP), R9
-	MOVQ         positions+48(FP), R10
-	START
+	MOVQ         sel+8(FP), DI
+	MOVQ         groups+16(FP), CX
+	MOVBQZX      dense+24(FP), DX
+	VBROADCASTSD low+32(FP), Y4
+	VBROADCASTSD high+40(FP), Y5
+	MOVQ         f_Yes+48(FP), R8
+	MOVQ         f_No+56(FP), R9
+	MOVQ         positions+64(FP), R10
+	MOVQ         R8, R11
 
 loop:
-	VMOVDQU  (SI), Y2
-	VMOVDQU  32(SI), Y3
+	LOAD
 	VPCMPGTQ Y2, Y4, Y0
 	VPCMPGTQ Y3, Y4, Y1
 	VPCMPGTQ Y5, Y2, Y2
@@ -51,43 +62,51 @@ loop:
 	VPOR     Y2, Y0, Y0
 	VPOR     Y3, Y1, Y1
 	MASK
-	XORL     $255, AX
-	DEAL
-	JNZ      loop
+	SEND(R9)
+	XORL $255, AX
+	SEND(R8)
+	ADDQ $32, DI
+	DECQ CX
+	JNZ  loop
 
 	SUBQ R11, R8
 	SHRQ $2, R8
-	MOVQ R8, ret+56(FP)
+	MOVQ R8, ret+72(FP)
 	VZEROUPPER
 	RET
 
-// func dealFloatsAVX2(values *float64, groups int, low, high float64, f Fork, positions *[256][8]uint8) int
-TEXT ·dealFloatsAVX2(SB), NOSPLIT, $0-64
+// func dealFloatsAVX2(values *float64, sel *int32, groups int, dense bool, low, high float64, f Fork, positions *[256][8]uint8) int
+TEXT ·dealFloatsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         values+0(FP), SI
-	MOVQ         groups+8(FP), CX
-	VBROADCASTSD low+16(FP), Y4
-	VBROADCASTSD high+24(FP), Y5
-	MOVQ         f_Yes+32(FP), R8
-	MOVQ         f_No+40(FP), R9
-	MOVQ         positions+48(FP), R10
-	START
+	MOVQ         sel+8(FP), DI
+	MOVQ         groups+16(FP), CX
+	MOVBQZX      dense+24(FP), DX
+	VBROADCASTSD low+32(FP), Y4
+	VBROADCASTSD high+40(FP), Y5
+	MOVQ         f_Yes+48(FP), R8
+	MOVQ         f_No+56(FP), R9
+	MOVQ         positions+64(FP), R10
+	MOVQ         R8, R11
 
 loop:
-	VMOVUPD (SI), Y2
-	VMOVUPD 32(SI), Y3
-	VCMPPD  $0x12, Y2, Y4, Y0 // low <= x, and false of NaN
-	VCMPPD  $0x12, Y3, Y4, Y1
-	VCMPPD  $0x12, Y5, Y2, Y2
-	VCMPPD  $0x12, Y5, Y3, Y3
-	VANDPD  Y2, Y0, Y0
-	VANDPD  Y3, Y1, Y1
+	LOAD
+	VCMPPD $0x12, Y2, Y4, Y0 // low <= x, and false of NaN
+	VCMPPD $0x12, Y3, Y4, Y1
+	VCMPPD $0x12, Y5, Y2, Y2
+	VCMPPD $0x12, Y5, Y3, Y3
+	VANDPD Y2, Y0, Y0
+	VANDPD Y3, Y1, Y1
 	MASK
-	DEAL
-	JNZ     loop
+	SEND(R8)
+	XORL $255, AX
+	SEND(R9)
+	ADDQ $32, DI
+	DECQ CX
+	JNZ  loop
 
 	SUBQ R11, R8
 	SHRQ $2, R8
-	MOVQ R8, ret+56(FP)
+	MOVQ R8, ret+72(FP)
 	VZEROUPPER
 	RET
 
@@ -103,7 +122,11 @@ TEXT ·selectCodesAVX2(SB), NOSPLIT, $0-56
 	VMOVD        AX, X5
 	VPBROADCASTW X5, X5
 	MOVQ         positions+40(FP), R10
-	START
+	VPXOR        Y7, Y7, Y7
+	MOVL         $8, AX
+	VMOVD        AX, X6
+	VPBROADCASTD X6, Y6
+	MOVQ         R8, R11
 
 loop:
 	VMOVDQU   (SI), X0

@@ -68,7 +68,7 @@ func formatter(verb string, t reflect.Type) func([]byte, unsafe.Pointer) []byte 
 		return func(buf []byte, p unsafe.Pointer) []byte {
 			return pad(append(buf, *(*string)(p)...), len(buf), width, ' ')
 		}
-	case cell.Class == Int && (letter == 'd' || letter == 'v') && padded && (!unsigned(t) || cell.Narrow()):
+	case cell.Class == Int && (letter == 'd' || letter == 'v') && padded && !pastInt(t):
 		return func(buf []byte, p unsafe.Pointer) []byte {
 			n := *(*int64)(p)
 			switch {

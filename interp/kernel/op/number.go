@@ -12,6 +12,9 @@ type number interface{ int | uint | float64 }
 
 func unsigned(t reflect.Type) bool { return reflect.Uint <= t.Kind() && t.Kind() <= reflect.Uintptr }
 
+// pastInt reports whether t has values that an Int holds as negative. Smaller unsigned types can use the signed operations.
+func pastInt(t reflect.Type) bool { return unsigned(t) && t.Size() == 8 }
+
 // Arithmetic returns a binary operator on numbers of type t. Its result has yet to be narrowed.
 func Arithmetic(operator token.Token, t reflect.Type) *Op {
 	if CellsOf(t)[0].Class == Float {
@@ -19,7 +22,7 @@ func Arithmetic(operator token.Token, t reflect.Type) *Op {
 		return plain(operator.String()+"f", 0, run[operator], Float)
 	}
 	name := operator.String()
-	switch u := unsigned(t); {
+	switch u := pastInt(t); {
 	case operator == token.QUO && u:
 		return plain("/u", Panics, divide[uint], Int)
 	case operator == token.QUO:

@@ -71,16 +71,16 @@ func rangeTest(r Ranges, low, high int) *Op {
 		return n
 	}
 	return test(fmt.Sprint("in ", r), 0, func(s *Site, sel []int32, f Fork) int {
-		if !s.dense(s.a, sel) {
+		if s.a.Stride == 0 || len(sel) < 8 {
 			return within(s, sel, f)
 		}
 		return dealColumn(s, sel, f, s.a, low, high, within)
 	})
 }
 
-// dealColumn deals a whole column by whether it lies from low to high. Rest is the same test, for what vector instructions leave.
+// dealColumn deals the lanes of a register that varies by whether they lie from low to high. Rest is the same test, for what vector instructions leave.
 func dealColumn[T int | float64](s *Site, sel []int32, f Fork, column *Reg, low, high T, rest Test) int {
-	dealt, yes := dealRange(unsafe.Slice((*T)(column.Data), len(sel)), low, high, f)
+	dealt, yes := dealRange(column.Data, sel, s.dense(column, sel), low, high, f)
 	if dealt == len(sel) {
 		return yes
 	}

@@ -35,6 +35,11 @@ func nextRune(s *Site, sel []int32) {
 	next := s.Out[1].lanes()
 	for _, i := range sel {
 		text, at := get[string](a, i), get[int](b, i)
+		if uint(at) < uint(len(text)) && text[at] < utf8.RuneSelf {
+			set(r, i, int(text[at]))
+			set(next, i, at+1)
+			continue
+		}
 		c, width := utf8.DecodeRuneInString(text[at:])
 		set(r, i, int(c))
 		set(next, i, at+width)
