@@ -29,6 +29,7 @@ type Engine struct {
 	store    *cache.Store
 	turn     chan struct{} // holds a token while a scan runs
 	progress atomic.Pointer[stageRun]
+	usedDisk atomic.Bool // the last job may have left files
 
 	mu            sync.Mutex
 	persisted     map[int]weak.Pointer[rdd.Dataset]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -35,6 +36,9 @@ type job struct {
 
 // Begin implements rdd.Backend.
 func (e *Engine) Begin(ctx context.Context, action string) rdd.Job {
+	if e.usedDisk.Swap(false) {
+		runtime.GC() // files that nothing can reach any more must not keep the disk from this job
+	}
 	e.Release()
 	e.memory.ResetJobPeaks()
 	return &job{
