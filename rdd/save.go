@@ -1,6 +1,7 @@
 package rdd
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -85,7 +86,7 @@ func (a *action) save(d *Dataset, sink target, write partWriter) error {
 		if err != nil {
 			return err
 		}
-		return errors.Join(write(part, read), part.Close())
+		return cmp.Or(write(part, read), part.Close())
 	})
 	if err != nil {
 		return err

@@ -1,7 +1,10 @@
 package rdd
 
 import (
+	"cmp"
 	"errors"
+	"hash"
+	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -31,7 +34,7 @@ func (d *Dataset) SaveParquet(call Action, t *column.Type, path string) (err err
 			return nil, err
 		}
 		options.Partitions = 1
-		joined := &joinedParquet{record: t, parts: d.Partitions}
+		joined := &joinedParquet{record: t, sums: make([]hash.Hash32, d.Partitions)}
 		if joined.sink, err = source.NewSink(path, options); err != nil {
 			return nil, err
 		}
@@ -62,7 +65,7 @@ type joinedParquet struct {
 	sink   *source.Sink
 	record *column.Type
 	dir    string
-	parts  int
+	sums   []hash.Hash32 // of each part, since row groups are copied unread
 }
 
 func (j *joinedParquet) partName(partition int) string {
@@ -70,7 +73,22 @@ func (j *joinedParquet) partName(partition int) string {
 }
 
 func (j *joinedParquet) Part(partition int) (io.WriteCloser, error) {
-	return os.Create(j.partName(partition))
+	file, err := os.Create(j.partName(partition))
+	if err != nil {
+		return nil, restartIfMissing(err)
+	}
+	j.sums[partition] = crc32.NewIEEE()
+	return struct {
+		io.Writer
+		io.Closer
+	}{io.MultiWriter(file, j.sums[partition]), file}, nil
+}
+
+func restartIfMissing(err error) error {
+	if errors.Is(err, os.ErrNotExist) {
+		return errRestart
+	}
+	return err
 }
 
 func (j *joinedParquet) Commit() error {
@@ -79,27 +97,32 @@ func (j *joinedParquet) Commit() error {
 		return err
 	}
 	err = writeParquet(out, j.record, func(writer *parquetfile.Writer) (err error) {
-		for partition := 0; partition < j.parts && err == nil; partition++ {
-			err = appendParquet(writer, j.partName(partition))
+		for partition := 0; partition < len(j.sums) && err == nil; partition++ {
+			err = appendParquet(writer, j.partName(partition), j.sums[partition].Sum32())
 		}
 		return err
 	})
-	if err := errors.Join(err, out.Close()); err != nil {
+	if err := cmp.Or(err, out.Close()); err != nil {
 		return err
 	}
 	return j.sink.Commit()
 }
 
-func appendParquet(writer *parquetfile.Writer, name string) error {
+func appendParquet(writer *parquetfile.Writer, name string, written uint32) error {
 	file, err := os.Open(name)
+	if err != nil {
+		return restartIfMissing(err)
+	}
+	defer func() { _ = file.Close() }() // it is only read
+	sum := crc32.NewIEEE()
+	size, err := io.Copy(sum, file)
 	if err != nil {
 		return err
 	}
-	info, err := file.Stat()
-	if err == nil {
-		err = writer.Append(file, info.Size())
+	if sum.Sum32() != written {
+		return errRestart
 	}
-	return errors.Join(err, file.Close())
+	return writer.Append(file, size)
 }
 
 func (j *joinedParquet) Abort() {
