@@ -41,7 +41,7 @@ func tightMemory(offHeap bool) memory.Config {
 func (s testSession) holdings(goroutines, descriptors int) (held []string) {
 	pools := s.engine.Memory().Pools()
 	report := s.Memory()
-	stored, storedOnDisk := report.Shuffles.MemoryBytes, report.Shuffles.DiskBytes
+	stored, storedOnDisk := report.Shuffles.MemoryBytes, report.Shuffles.DiskBytes+report.Checkpoints.DiskBytes
 	for _, d := range report.Datasets {
 		stored, storedOnDisk = stored+d.MemoryBytes, storedOnDisk+d.DiskBytes
 	}
