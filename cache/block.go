@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"container/list"
 	"fmt"
 
 	"github.com/gospark/gospark/memory"
@@ -138,6 +139,7 @@ type block struct {
 	committed bool
 	removed   bool // no longer in the store; its last lock holder frees it
 	lastUse   uint64
+	queued    *list.Element // its place among the dataset's evictable blocks, if it is one
 }
 
 func (b *block) idle() bool { return b.readers == 0 && b.unlocked == nil }
@@ -153,7 +155,8 @@ type dataset struct {
 	policy          Policy
 	blocks          map[int]*block // by partition, as are the counts
 	hits, evictions map[int]int
-	overflow        int64 // the bytes of shuffle output that storage has refused, before compression
+	evictable       [2]queue // by mode
+	overflow        int64    // the bytes of shuffle output that storage has refused, before compression
 }
 
 func (d *dataset) claim() memory.Claim {

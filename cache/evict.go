@@ -2,6 +2,7 @@ package cache
 
 import (
 	"cmp"
+	"container/list"
 	"slices"
 
 	"github.com/gospark/gospark/memory"
@@ -22,55 +23,61 @@ func (s evictor) Evict(need int64, mode memory.Mode, claim *memory.Claim) (freed
 	return freed, err
 }
 
-func (s evictor) Expendable(mode memory.Mode) (bytes int64) {
+func (s evictor) Expendable(mode memory.Mode) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for key, d := range s.datasets {
-		if key.kind != Shuffle {
-			continue
-		}
-		for _, b := range d.blocks {
-			if b.evictable(mode) {
-				bytes += b.size
-			}
-		}
-	}
-	return bytes
+	return s.expendable[mode]
 }
 
-func (b *block) evictable(mode memory.Mode) bool {
-	return b.inMemory && b.size > 0 && b.idle() && b.level.mode() == mode
+// queue holds the blocks that could be evicted now, of one dataset and mode, least recently used first.
+type queue struct {
+	blocks list.List
+	bytes  int64
+}
+
+func (q *queue) oldest() *block { return q.blocks.Front().Value.(*block) }
+
+// requeue must follow each change to a block's locks, under the store's lock.
+func (s *Store) requeue(b *block) {
+	mode := b.level.mode()
+	q, change := &b.dataset.evictable[mode], int64(0)
+	switch evictable := !b.removed && b.idle() && b.inMemory && b.size > 0; {
+	case evictable && b.queued == nil:
+		b.queued, change = q.blocks.PushBack(b), b.size
+		for earlier := b.queued.Prev(); earlier != nil && earlier.Value.(*block).lastUse > b.lastUse; earlier = b.queued.Prev() {
+			q.blocks.MoveBefore(b.queued, earlier)
+		}
+	case !evictable && b.queued != nil:
+		q.blocks.Remove(b.queued)
+		b.queued, change = nil, -b.size
+	}
+	if q.bytes += change; b.id.Kind == Shuffle {
+		s.expendable[mode] += change
+	}
 }
 
 // lockVictims write-locks blocks that add up to need, lowest priority and least recently used
 // first, or none if there are too few.
-func (s *Store) lockVictims(need int64, mode memory.Mode, claim *memory.Claim) []*block {
+func (s *Store) lockVictims(need int64, mode memory.Mode, claim *memory.Claim) (victims []*block) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var candidates []*block
+	var owners []*dataset
+	var available int64
 	for _, d := range s.datasets {
-		if own := d.claim(); claim != nil && (own.Owner == claim.Owner || own.Priority > claim.Priority) {
-			continue
-		}
-		for _, b := range d.blocks {
-			if b.evictable(mode) {
-				candidates = append(candidates, b)
-			}
+		if own := d.claim(); d.evictable[mode].bytes > 0 && (claim == nil || own.Owner != claim.Owner && own.Priority <= claim.Priority) {
+			owners, available = append(owners, d), available+d.evictable[mode].bytes
 		}
 	}
-	slices.SortFunc(candidates, func(a, b *block) int {
-		return cmp.Or(cmp.Compare(a.dataset.policy.Priority, b.dataset.policy.Priority), cmp.Compare(a.lastUse, b.lastUse))
-	})
-	for i, b := range candidates {
-		if need -= b.size; need <= 0 {
-			victims := candidates[:i+1]
-			for _, victim := range victims {
-				victim.lockForWriting()
-			}
-			return victims
-		}
+	for available >= need && need > 0 {
+		owners = slices.DeleteFunc(owners, func(d *dataset) bool { return d.evictable[mode].bytes == 0 })
+		victim := slices.MinFunc(owners, func(a, b *dataset) int {
+			return cmp.Or(cmp.Compare(a.policy.Priority, b.policy.Priority), cmp.Compare(a.evictable[mode].oldest().lastUse, b.evictable[mode].oldest().lastUse))
+		}).evictable[mode].oldest()
+		victim.lockForWriting()
+		s.requeue(victim)
+		victims, need = append(victims, victim), need-victim.size
 	}
-	return nil
+	return victims
 }
 
 // evict moves a write-locked block to disk, or drops it if its level has no disk.
@@ -107,6 +114,7 @@ func (s *Store) evict(b *block) (freed int64, err error) {
 func (s *Store) unlockVictim(b *block) (freed int64) {
 	s.mu.Lock()
 	b.unlockForWriting()
+	s.requeue(b)
 	removed := b.removed
 	s.mu.Unlock()
 	if !removed {

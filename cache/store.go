@@ -28,6 +28,8 @@ type Store struct {
 	datasets map[datasetKey]*dataset
 	clock    uint64
 	counters Counters
+	// expendable counts the bytes of shuffle output that could be evicted now, by mode.
+	expendable [2]int64
 }
 
 // NewStore returns an empty store and makes it the manager's evictor. Close must follow.
@@ -155,6 +157,7 @@ func (s *Store) lock(task *memory.Task, id BlockID, policy *Policy) (b *block, c
 	case b != nil:
 		b.readers++
 		s.touch(b)
+		s.requeue(b)
 		return b, false, nil
 	case policy != nil:
 		return s.create(id, *policy), true, nil
@@ -168,6 +171,7 @@ func (s *Store) lock(task *memory.Task, id BlockID, policy *Policy) (b *block, c
 func (s *Store) unlock(b *block, change func()) {
 	s.mu.Lock()
 	change()
+	s.requeue(b)
 	last := b.removed && b.idle()
 	s.mu.Unlock()
 	if last {
@@ -242,6 +246,7 @@ func (s *Store) unlink(b *block) (idle bool) {
 	if !b.removed {
 		b.removed = true
 		delete(b.dataset.blocks, b.id.Partition)
+		s.requeue(b)
 	}
 	return b.idle()
 }
