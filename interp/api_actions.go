@@ -90,7 +90,7 @@ func action(name string) operation {
 		return saving(table.CSV)
 	case "SaveAsParquet":
 		return func(c *call) (reflect.Value, error) {
-			return reflect.Value{}, c.dataset().SaveParquet(c.action(), c.record(), c.string(0))
+			return reflect.Value{}, c.saveTo(func(path string) error { return c.dataset().SaveParquet(c.action(), c.record(), path) })
 		}
 	}
 	return nil
@@ -112,7 +112,7 @@ func filling(act func(*rdd.Dataset, rdd.Action, reflect.Value) error) operation 
 
 func saving(format table.Format) operation {
 	return func(c *call) (reflect.Value, error) {
-		return reflect.Value{}, c.dataset().Save(c.action(), c.record(), format, c.string(0))
+		return reflect.Value{}, c.saveTo(func(path string) error { return c.dataset().Save(c.action(), c.record(), format, path) })
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 func origin(name string) func(*call) (*rdd.Dataset, error) {
 	switch name {
 	case "TextFile":
-		return reading(func(c *call, o *source.Opener) (source.Source, error) { return o.TextFile(c.strings(0)...) })
+		return reading(func(c *call, _ *source.Opener) (source.Source, error) { return c.session.textFile(c.ctx, c.strings(0)) })
 	case "NumberedLines":
 		return reading(func(c *call, o *source.Opener) (source.Source, error) { return o.NumberedLines(c.strings(0)...) })
 	case "WholeTextFiles":
@@ -59,6 +59,9 @@ func origin(name string) func(*call) (*rdd.Dataset, error) {
 
 func reading(open func(*call, *source.Opener) (source.Source, error)) func(*call) (*rdd.Dataset, error) {
 	return func(c *call) (*rdd.Dataset, error) {
+		if err := c.checkPaths(); err != nil {
+			return nil, err
+		}
 		files, err := open(c, c.session.opener)
 		if err != nil {
 			return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/gospark/gospark/rdd"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/engine"
+	"github.com/gospark/gospark/rdd/source"
 	"github.com/gospark/gospark/rdd/spark"
 )
 
@@ -70,6 +71,30 @@ func (s *Session) shipped() ship.Session {
 		DatasetOf: func(ref column.Shared) *rdd.Dataset { return ref.(*handle).dataset },
 		RefTo:     func(d *rdd.Dataset) column.Shared { return &handle{d} },
 	}
+}
+
+// textFile opens text files, through Spark's own file systems if the paths have a scheme.
+func (s *Session) textFile(ctx context.Context, paths []string) (source.Source, error) {
+	if s.cluster != nil && spark.HasScheme(paths...) {
+		return s.cluster.TextFile(ctx, paths)
+	}
+	return s.opener.TextFile(paths...)
+}
+
+// checkPaths refuses, on a cluster, a source other than TextFile whose paths have a scheme.
+func (c *call) checkPaths() error {
+	if c.session.cluster != nil && c.name() != "TextFile" && spark.HasScheme(c.strings(len(c.args)-1)...) {
+		return errors.New("only TextFile reads paths that have a scheme; put these files where every executor has them under one path")
+	}
+	return nil
+}
+
+// saveTo runs a save to the call's path, through Spark's own file systems if that has a scheme.
+func (c *call) saveTo(save func(path string) error) error {
+	if on := c.session.cluster; on != nil && spark.HasScheme(c.string(0)) {
+		return on.Save(c.ctx, c.string(0), save)
+	}
+	return save(c.string(0))
 }
 
 // blocksOf describes the cached blocks of d, wherever they are.

@@ -68,7 +68,7 @@ func (s *Session) defineNames() error {
 		files = []string{"-"}
 	}
 	if err == nil && len(files) > 0 {
-		text, err := s.opener.TextFile(files...)
+		text, err := s.textFile(context.Background(), files)
 		if err != nil {
 			return err
 		}

@@ -191,14 +191,21 @@ func (b rebuilder) datasetsOf(recipe int) []*rdd.Dataset {
 // call makes the call of a recipe, and returns the datasets that it defines.
 func (b rebuilder) call(recipe int) (datasets []*rdd.Dataset) {
 	record := must(unpack[recipeRecord](b.fetch(recipe)))
-	layout, isSource := b.root.Layouts[recipe]
-	if isSource {
-		b.session.Opener.Follow(must(unpack[source.Layout](b.fetch(layout))))
+	if id, isSource := b.root.Layouts[recipe]; isSource {
+		layout := must(unpack[source.Layout](b.fetch(id)))
+		layout.Size = record.Bytes
+		b.session.Opener.Follow(layout)
 	}
-	if record.Name == "" {
-		datasets = append(datasets, b.session.Context.FromSource(must(b.session.Opener.TextFile())))
-		datasets[0].Label("TextFile", rdd.Site{Text: record.Call.Text})
-	} else {
+	text := func(s source.Source) {
+		datasets = append(datasets, b.session.Context.FromSource(s))
+		datasets[0].Label("TextFile", rdd.Site{Entry: record.Call.Position.Entry, Text: record.Call.Text})
+	}
+	switch {
+	case record.Hadoop != nil:
+		text(record.Hadoop)
+	case record.Name == "":
+		text(must(b.session.Opener.TextFile()))
+	default:
 		h := &hooks{codec: b.codec, decodeHandle: b.decodeHandle}
 		d := graph.NewDecoder(record.Encoded, h)
 		site := eval.Site{Receiver: record.Receiver, Name: record.Name, Call: record.Call, Params: b.decodeTypes(d), Results: b.decodeTypes(d)}
@@ -208,9 +215,6 @@ func (b rebuilder) call(recipe int) (datasets []*rdd.Dataset) {
 		}
 		h.decodeGlobals(d)
 		datasets = b.session.datasetsIn(must(must(b.session.Bind(site))(eval.Invocation{Context: context.Background(), Args: args})))
-	}
-	if isSource {
-		datasets[0].Bytes = record.Bytes
 	}
 	return datasets
 }

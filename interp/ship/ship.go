@@ -20,6 +20,7 @@ import (
 	"github.com/gospark/gospark/rdd"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
+	"github.com/gospark/gospark/rdd/spark"
 )
 
 // Session is what this package needs of a session, in the shell or on a worker.
@@ -99,6 +100,8 @@ type recipeRecord struct {
 	Call           check.Call
 	// Encoded holds the call's types, its arguments, and the variables that they can read.
 	Encoded []byte
+	// Hadoop is set for a source that Spark's own file systems read.
+	Hadoop *spark.HadoopText
 	// Bytes is the estimated size of a source when it was defined, on which later steps' plans depend.
 	Bytes int64
 }

@@ -147,8 +147,16 @@ func (s *Shipper) Refreshed() {
 
 // DefinedLines records a text source that the session defined by itself.
 func (s *Shipper) DefinedLines(d *rdd.Dataset) {
-	record := s.newRecord(pack(recipeRecord{Call: check.Call{Text: d.Site.Text}, Bytes: d.Bytes}))
-	s.origins.attach(d, origin{recipe: &recipe{record: record, source: d.Source}})
+	r, record := &recipe{}, recipeRecord{Call: check.Call{Text: d.Site.Text}}
+	r.noteSource(d, &record)
+	s.seal(r, pack(record))
+	s.origins.attach(d, origin{recipe: r})
+}
+
+func (r *recipe) noteSource(d *rdd.Dataset, record *recipeRecord) {
+	if record.Hadoop, _ = d.Source.(*spark.HadoopText); record.Hadoop == nil {
+		r.source, record.Bytes = d.Source, d.Bytes
+	}
 }
 
 type actionKey struct{}
@@ -178,7 +186,7 @@ func (s *Shipper) Recording(site eval.Site, call eval.APIFunc) eval.APIFunc {
 		datasets := s.session.datasetsIn(results)
 		if definesDataset && err == nil {
 			if site.Receiver == "Context" {
-				r.source, record.Bytes = datasets[0].Source, datasets[0].Bytes
+				r.noteSource(datasets[0], &record)
 			}
 			s.seal(r, pack(record))
 		}

@@ -29,6 +29,7 @@ type Files struct {
 	paths      []string
 	splittable bool
 	count      int
+	followed   *Layout // on a cluster's worker
 
 	mu      sync.Mutex
 	files   []*File
@@ -81,6 +82,9 @@ func (f *Files) Extents(partition int) []*Extent {
 
 // Size returns the bytes of input, as stored. Pipes are left out.
 func (f *Files) Size() int64 {
+	if f.followed != nil {
+		return f.followed.Size
+	}
 	var total int64
 	for _, file := range f.List() {
 		total += file.size

@@ -11,6 +11,8 @@ import (
 type Layout struct {
 	Files      []FileLayout
 	Partitions [][]ExtentLayout
+	// Size is what a source that follows the layout gives as its own.
+	Size int64
 }
 
 // FileLayout is a File as it was when it was fixed.
@@ -56,7 +58,7 @@ func (f *Files) Layout() (Layout, error) {
 func (o *Opener) Follow(layout Layout) { o.followed = &layout }
 
 func (l *Layout) files(o *Opener, splittable bool) *Files {
-	f := &Files{opener: o, splittable: splittable, count: len(l.Partitions), extents: make([][]*Extent, len(l.Partitions))}
+	f := &Files{opener: o, splittable: splittable, count: len(l.Partitions), followed: l, extents: make([][]*Extent, len(l.Partitions))}
 	devices := map[string]uint64{} // each machine numbers a shared file system in its own way
 	for _, described := range l.Files {
 		dir := filepath.Dir(described.Path)

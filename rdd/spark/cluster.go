@@ -2,6 +2,7 @@ package spark
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,7 @@ type Cluster struct {
 	Version, Log string
 
 	bridge   *bridge
+	scratch  string
 	shipper  Shipper
 	driver   *memory.Manager
 	turn     chan struct{} // holds a token while someone reads the bridge's replies
@@ -62,7 +64,7 @@ func Connect(config Config, shipper Shipper, driver *memory.Manager) (*Cluster, 
 		return nil, err
 	}
 	return &Cluster{
-		Version: version, Log: b.log, bridge: b, shipper: shipper, driver: driver, turn: make(chan struct{}, 1),
+		Version: version, Log: b.log, bridge: b, scratch: config.Scratch, shipper: shipper, driver: driver, turn: make(chan struct{}, 1),
 		nodes: map[int]*node{}, uploaded: map[int]bool{},
 	}, nil
 }
@@ -184,5 +186,23 @@ func (c *Cluster) nextReply(ctx context.Context) (message, error) {
 		return reply, nil
 	case <-ctx.Done():
 		return message{}, context.Cause(ctx)
+	}
+}
+
+// ask sends a request and waits for its answer, after any running scan.
+func (c *Cluster) ask(ctx context.Context, tag byte, id int, text string) (message, error) {
+	release, err := c.takeTurn(ctx)
+	if err != nil {
+		return message{}, err
+	}
+	defer release()
+	c.bridge.send(tag, id, 0, []byte(text))
+	for {
+		switch reply, err := c.nextReply(ctx); {
+		case err != nil || reply.tag == tag && reply.a == id:
+			return reply, err
+		case reply.tag == tagRefused && reply.a == id:
+			return reply, errors.New(string(reply.body))
+		}
 	}
 }

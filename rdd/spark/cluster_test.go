@@ -50,6 +50,7 @@ func TestCluster(t *testing.T) {
 	c := startCluster(t)
 	t.Run("answers", c.givesTheEmbeddedAnswers)
 	t.Run("failures", c.explainsFailures)
+	t.Run("schemes", c.usesSparksFileSystems)
 	t.Run("recovery", c.survivesExecutors)
 	t.Run("speculation", c.overtakesAStalledTask)
 	t.Run("kill", c.leavesNoProcess)
@@ -113,6 +114,29 @@ len(parts)
 		"Map (entry 2): panic: runtime error: integer divide by zero", "{Status: 404, …}", "samples/data/access.log:",
 		"MapToPair (entry 3): panic: runtime error: index out of range", "a channel, in stop, cannot be sent", "Map (entry 6)",
 	} {
+		if !strings.Contains(stderr, want) {
+			t.Errorf("no %q in\n%s", want, stderr)
+		}
+	}
+}
+
+func (c *standalone) usesSparksFileSystems(t *testing.T) {
+	log, err := filepath.Abs(root + "/samples/data/access.log")
+	must(t, err)
+	odd := c.write(t, "odd.log", "\xef\xbb\xbfa\r\n\r\n\xff\nlast")
+	stdout, stderr := c.run(c.url, "file://"+log, "--var", "log="+log, "--var", "odd="+odd, "--var", "dir="+c.dir, "--conf", "spark.hadoop.fs.local.block.size=100000", "-e", `
+fmt.Println(lines.NumPartitions() > 1, slices.Equal(lines.Collect(), sc.TextFile(log).Collect()), lines.Grep(" 404 ").Count() == sc.TextFile(log).Grep(" 404 ").Count())
+fmt.Printf("%q\n", sc.TextFile("file://" + odd).Collect())
+lines.ParseAccess().SaveAsJSON("file://" + dir + "/hits")
+lines.SaveAsTextFile("file://" + dir + "/copy.log.gz")
+fmt.Println(sc.TextFile("file://" + dir + "/hits").ParseJSON[Access]().Count(), sc.TextFile("file://" + dir + "/*.gz").Count())
+lines.SaveAsTextFile("file://" + dir + "/hits")
+sc.TextFile("file://" + dir + "/absent")
+sc.NumberedLines("file://" + log)`)
+	if want := "true true true\n" + `["a" "" "\xff" "last"]` + "\n2000 2000\n"; stdout != want {
+		t.Errorf("%s\n%s", firstDifference(stdout, want), stderr)
+	}
+	for _, want := range []string{"/hits already exists", "does not exist", "only TextFile reads"} {
 		if !strings.Contains(stderr, want) {
 			t.Errorf("no %q in\n%s", want, stderr)
 		}

@@ -41,7 +41,7 @@ func (c *Cluster) Begin(ctx context.Context, action string) rdd.Job {
 // Scan implements rdd.Job.
 func (j *job) Scan(d *rdd.Dataset, partitions []int, need column.Mask, sink rdd.Sink) error {
 	c := j.cluster
-	s := &scan{
+	s := &scanRun{
 		job: j, id: c.newID(), records: d.Type, need: need, sink: sink, partitions: partitions,
 		translator: translator{values: c.shipper, lineage: lineageOf(d)},
 		limit:      len(partitions), done: make([]bool, len(partitions)), result: scanResult{}, stageStarted: time.Now(),
@@ -105,8 +105,8 @@ func (j *job) blueprint(d *rdd.Dataset, l lineage) (*Record, error) {
 	return j.blueprints[d], nil
 }
 
-// scan is one Spark job. Its results come a whole partition at a time, in any order.
-type scan struct {
+// scanRun is one Spark job. Its results come a whole partition at a time, in any order.
+type scanRun struct {
 	*job
 	translator
 	id         int
@@ -128,7 +128,7 @@ type scan struct {
 }
 
 // follow takes in replies until the outcome is known, and says whether Spark's job has finished.
-func (s *scan) follow() (finished bool, err error) {
+func (s *scanRun) follow() (finished bool, err error) {
 	var parcels [][]byte
 	for s.next < s.limit || s.limit == len(s.partitions) {
 		reply, err := s.cluster.nextReply(s.ctx)
@@ -160,7 +160,7 @@ func (s *scan) follow() (finished bool, err error) {
 	return false, s.failure
 }
 
-func (s *scan) deliver(index int, parcels [][]byte) {
+func (s *scanRun) deliver(index int, parcels [][]byte) {
 	if index >= s.limit {
 		return
 	}
@@ -187,7 +187,7 @@ func platformError(executors string) error {
 }
 
 // sparkError keeps the message of a Java exception, without its stack.
-func (s *scan) sparkError(exception string) error {
+func (s *scanRun) sparkError(exception string) error {
 	text, _, _ := strings.Cut(strings.TrimPrefix(exception, "org.apache.spark.SparkException: "), "\n\tat ")
 	// Spark's retries may all be over before its listener has told of a worker's own failure.
 	if tag, body, ok := workerFailure(text); ok && tag == tagPlatform {

@@ -83,7 +83,7 @@ func (p *planner) define(id int, name string, last *rdd.Dataset, shuffle *rdd.Sh
 	}
 	shuffled := 0
 	if shuffle != nil {
-		shuffled = shuffle.Partitions + 1 // the last holds the sizes of the others
+		shuffled = shuffle.Partitions
 		n.note(shuffle.Functions)
 		for _, earlier := range shufflesBefore(shuffle) {
 			s.input(earlier.ID)
@@ -144,6 +144,10 @@ func (s *stretch) follow(partition int) {
 			continue
 		}
 		s.steps[at.d] = true
+		if text, ok := at.d.Source.(*HadoopText); ok && at.index < text.Splits {
+			reads := s.input(text.Node)
+			reads[partition] = append(reads[partition], at.index)
+		}
 		for _, shuffle := range shufflesOf(at.d) {
 			// A step may fetch any partition, but the one of its own number tells where it runs best.
 			if reads := s.input(shuffle.ID); at.index < shuffle.Partitions {

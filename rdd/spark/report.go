@@ -33,7 +33,7 @@ type stage struct {
 }
 
 // note takes in a report. A partition that Spark runs again counts once.
-func (s *scan) note(encoded []byte) error {
+func (s *scanRun) note(encoded []byte) error {
 	r, err := unpack[taskReport](encoded)
 	if err != nil || r.Scan != s.id {
 		return err
@@ -84,7 +84,7 @@ func (s *scan) note(encoded []byte) error {
 }
 
 // settle takes in the tasks' effects, in an order that does not depend on which finished first.
-func (s *scan) settle() error {
+func (s *scanRun) settle() error {
 	skipped := len(s.lineage.shuffles)
 	for _, st := range s.stages {
 		durations := slices.Sorted(maps.Values(st.durations))
@@ -161,7 +161,7 @@ type progress struct {
 
 // showProgress publishes the stage that reported last. Spark does not tell beforehand which
 // stages it will skip, so all are counted until the result's has begun.
-func (s *scan) showProgress(st *stage) {
+func (s *scanRun) showProgress(st *stage) {
 	p := &progress{engine.Progress{Name: s.report.Action, Stage: 1, Stages: len(s.lineage.shuffles) + 1, Tasks: len(s.partitions)}, s.stageStarted, s.started}
 	if st != nil {
 		p.Name, p.Stage, p.Done, p.Tasks, p.stageStarted = st.Name, slices.Index(s.stages, st)+1, len(st.durations), st.of, st.started

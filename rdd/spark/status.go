@@ -33,11 +33,6 @@ type Status struct {
 
 // Status asks Spark what its executors hold. It waits for any running scan.
 func (c *Cluster) Status(ctx context.Context) (Status, error) {
-	release, err := c.takeTurn(ctx)
-	if err != nil {
-		return Status{}, err
-	}
-	defer release()
 	status := Status{blocks: map[int]map[int]cache.BlockStats{}, hits: map[int]int{}, shuffles: map[int]bool{}}
 	c.mu.Lock()
 	c.collectGarbage()
@@ -45,19 +40,15 @@ func (c *Cluster) Status(ctx context.Context) (Status, error) {
 		status.hits[id] = n.hits
 	}
 	c.mu.Unlock()
-	request := c.newID()
-	c.bridge.send(tagStatus, request, 0, nil)
-	for {
-		reply, err := c.nextReply(ctx)
-		if err != nil {
-			return Status{}, err
-		}
-		if reply.tag == tagStatus && reply.a == request {
-			err := status.parse(string(reply.body))
-			c.known.Store(&status)
-			return status, err
-		}
+	reply, err := c.ask(ctx, tagStatus, c.newID(), "")
+	if err == nil {
+		err = status.parse(string(reply.body))
 	}
+	if err != nil {
+		return Status{}, err
+	}
+	c.known.Store(&status)
+	return status, nil
 }
 
 // Known is Status, as of the last time that it was asked for or changed. It is empty if the driver has ended.

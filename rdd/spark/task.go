@@ -3,7 +3,6 @@ package spark
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -31,7 +30,7 @@ type task struct {
 }
 
 func (t *task) newAttempt() rdd.Attempt {
-	w, ctx := t.worker, context.Background()
+	w, ctx := t.worker, context.WithValue(context.Background(), taskKey{}, t)
 	return rdd.Attempt{
 		Context: ctx, Stop: new(atomic.Bool), Memory: w.host.Memory.NewTask(ctx), Scratch: w.host.Store.Scratch(),
 		Executor: t, BytesRead: &t.bytesRead, BytesSpilled: &t.bytesSpilled,
@@ -113,20 +112,11 @@ func (t *task) sendRows(d *rdd.Dataset, compact bool, produce func(column.Emit) 
 	return err
 }
 
-// writeShuffle adds one more partition, with the exact sizes of the others: Spark's own are rounded.
 func (t *task) writeShuffle(s *rdd.Shuffle) error {
-	sizes := make([]uint64, s.Partitions)
-	err := t.WriteShuffle(s, t.partition, func(partition int, chunk column.Chunk) error {
-		sizes[partition] += uint64(len(chunk.Bytes))
+	return t.WriteShuffle(s, t.partition, func(partition int, chunk column.Chunk) error {
 		t.report.BytesShuffled += int64(len(chunk.Bytes))
 		return t.sendChunk(partition, chunk)
 	})
-	var encoded []byte
-	for _, size := range sizes {
-		encoded = binary.AppendUvarint(encoded, size)
-	}
-	t.worker.send(tagOutput, s.Partitions, 0, encoded)
-	return err
 }
 
 // stream passes on the records of one partition of a node. Each dies when each returns.
@@ -209,23 +199,6 @@ func (t *task) Fetch(s *rdd.Shuffle, partition int, each func(int, column.Chunk)
 		}
 	}
 	return nil
-}
-
-// Sizes implements rdd.Executor. If the pipe breaks, nothing that the task goes on to do is seen.
-func (t *task) Sizes(s *rdd.Shuffle) []int64 {
-	if known := t.worker.sizes[s.ID]; known != nil {
-		return slices.Clone(known)
-	}
-	sizes := make([]int64, s.Partitions)
-	_ = t.stream(s.ID, s.Partitions, func(encoded []byte) error {
-		for i := range sizes {
-			size, width := binary.Uvarint(encoded)
-			sizes[i], encoded = sizes[i]+int64(size), encoded[width:]
-		}
-		return nil
-	})
-	t.worker.sizes[s.ID] = sizes
-	return slices.Clone(sizes)
 }
 
 // Shared implements rdd.Executor. Each worker builds the value once in a scan.

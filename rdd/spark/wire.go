@@ -29,7 +29,14 @@ const (
 	tagRun        = 'R' // scan, node; partitions
 	tagCancel     = 'C' // scan
 	tagDrop       = 'D' // node, partition
-	tagStatus     = 'S' // answered under the same tag, with lines of text
+)
+
+// Requests from the shell. The bridge answers under the same tag and a, or with Refused and its reason.
+const (
+	tagStatus   = 'S' // answered with lines of text
+	tagOpenText = 'H' // node; paths between NULs; answered with the number of splits and the size as text
+	tagUpload   = 'U' // a local path and its target, with a NUL between
+	tagRefused  = '!'
 )
 
 // From the bridge to the shell.

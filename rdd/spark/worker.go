@@ -36,7 +36,6 @@ type Worker struct {
 	// These last for one scan.
 	scan     int
 	shared   map[int]sharedValue
-	sizes    map[int][]int64
 	encoders map[*rdd.Dataset]*column.Encoder
 
 	buffers [][]byte // idle ones, for streams
@@ -116,7 +115,7 @@ func (w *Worker) enter(scan int) {
 	for _, shared := range w.shared {
 		shared.memory.End()
 	}
-	w.scan, w.shared, w.sizes, w.encoders = scan, map[int]sharedValue{}, map[int][]int64{}, map[*rdd.Dataset]*column.Encoder{}
+	w.scan, w.shared, w.encoders = scan, map[int]sharedValue{}, map[*rdd.Dataset]*column.Encoder{}
 	if len(w.rebuilt) >= keptBlueprints {
 		clear(w.rebuilt)
 	}

@@ -131,8 +131,34 @@ public final class Bridge {
       case 'R' -> run(id, nodes.remove(command.b()), ByteBuffer.wrap(command.body()));
       case 'C' -> context.cancelJobGroupAndFutureJobs(String.valueOf(id));
       case 'D' -> drop(nodes.get(id), command.b());
-      case 'S' -> send(new Message('S', id, status()));
-      default -> throw new IllegalStateException("the shell sent " + command.tag());
+      default -> {
+        try {
+          send(answer(command));
+        } catch (Exception e) {
+          e.printStackTrace();
+          send(new Message('!', id, String.valueOf(e.getMessage())));
+        }
+      }
+    }
+  }
+
+  private Message answer(Message request) throws IOException {
+    int id = request.a();
+    String[] paths = request.text().split("\0");
+    switch (request.tag()) {
+      case 'S':
+        return new Message('S', id, status());
+      case 'H':
+        RDD<Tuple2<Integer, byte[]>> lines = HadoopFiles.lines(context, paths);
+        int splits = lines.getNumPartitions();
+        String size = String.valueOf(HadoopFiles.size(context.hadoopConfiguration(), paths));
+        nodes.put(id, lines);
+        return new Message('H', id, splits, size.getBytes(StandardCharsets.UTF_8));
+      case 'U':
+        HadoopFiles.upload(context.hadoopConfiguration(), paths[0], paths[1]);
+        return new Message('U', id, 0);
+      default:
+        throw new IllegalStateException("the shell sent " + request.tag());
     }
   }
 

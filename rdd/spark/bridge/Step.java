@@ -12,6 +12,7 @@ import org.apache.spark.Partition;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.rdd.HadoopPartition;
 import org.apache.spark.rdd.RDD;
 import scala.Tuple2;
 import scala.collection.Iterator;
@@ -28,7 +29,17 @@ final class Step extends RDD<Tuple2<Integer, byte[]>> {
     }
   }
 
-  record Split(int index) implements Partition {}
+  /** A partition. It carries those of its inputs that a number alone cannot stand for: the ones that lead to files. */
+  record Split(int index, Map<List<Integer>, Partition> carried) implements Partition {
+    Partition ofInput(int input, int partition) {
+      return carried.getOrDefault(List.of(input, partition), new Split(partition, Map.of()));
+    }
+
+    @Override
+    public int hashCode() {
+      return index;
+    }
+  }
 
   /** Says which of a parent's partitions each partition reads, which is how Spark knows where to run it. */
   static final class Reads extends NarrowDependency<Tuple2<Integer, byte[]>> {
@@ -67,8 +78,21 @@ final class Step extends RDD<Tuple2<Integer, byte[]>> {
   @Override
   public Partition[] getPartitions() {
     Partition[] splits = new Partition[size];
-    Arrays.setAll(splits, Split::new);
+    Arrays.setAll(splits, this::split);
     return splits;
+  }
+
+  private Split split(int index) {
+    Map<List<Integer>, Partition> carried = new HashMap<>();
+    inputs.forEach((input, reads) -> {
+      for (int parent : reads.parents[index]) {
+        Partition partition = reads.rdd().partitions()[parent];
+        if (partition instanceof HadoopPartition || partition instanceof Split split && !split.carried().isEmpty()) {
+          carried.put(List.of(input, parent), partition);
+        }
+      }
+    });
+    return new Split(index, carried);
   }
 
   @Override
@@ -86,6 +110,6 @@ final class Step extends RDD<Tuple2<Integer, byte[]>> {
 
   @Override
   public Iterator<Tuple2<Integer, byte[]>> compute(Partition split, TaskContext task) {
-    return CollectionConverters.asScala(Worker.run(this, split.index(), task));
+    return CollectionConverters.asScala(Worker.run(this, (Split) split, task));
   }
 }

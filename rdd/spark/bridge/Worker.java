@@ -18,6 +18,7 @@ import java.util.NoSuchElementException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.Partition;
 import org.apache.spark.SparkFiles;
 import org.apache.spark.TaskContext;
 import org.apache.spark.util.TaskCompletionListener;
@@ -81,7 +82,7 @@ final class Worker {
   }
 
   /** Starts on a partition of a step. The work goes on as the records are taken. */
-  static Iterator<Tuple2<Integer, byte[]>> run(Step step, int partition, TaskContext task) {
+  static Iterator<Tuple2<Integer, byte[]>> run(Step step, Step.Split split, TaskContext task) {
     try {
       Worker idle = IDLE.pollFirst();
       while (idle != null && !idle.process.isAlive()) {
@@ -91,8 +92,8 @@ final class Worker {
       BUSY.put(worker, task);
       task.addTaskCompletionListener((TaskCompletionListener) worker::kill);
       int scan = Integer.parseInt(task.getLocalProperty(Bridge.SCAN));
-      new Message('T', scan, partition, step.spec).write(worker.out);
-      return worker.new Run(step, task);
+      new Message('T', scan, split.index(), step.spec).write(worker.out);
+      return worker.new Run(step, split, task);
     } catch (IOException e) {
       throw new UncheckedIOException("cannot start the gospark worker", e);
     }
@@ -118,13 +119,15 @@ final class Worker {
   /** Serves the worker's requests on the task's own thread, so that Spark sees failed fetches as its own. */
   private final class Run implements Iterator<Tuple2<Integer, byte[]>> {
     private final Step step;
+    private final Step.Split split;
     private final TaskContext task;
     private final Map<Integer, scala.collection.Iterator<Tuple2<Integer, byte[]>>> streams = new HashMap<>();
     private Tuple2<Integer, byte[]> next;
     private boolean ended;
 
-    Run(Step step, TaskContext task) {
+    Run(Step step, Step.Split split, TaskContext task) {
       this.step = step;
+      this.split = split;
       this.task = task;
     }
 
@@ -150,8 +153,8 @@ final class Worker {
       switch (request.tag()) {
         case 'G' -> send(new Message('D', 0, 0, step.blobs.get(request.a()).bytes()));
         case 'I' -> {
-          Step.Split split = new Step.Split(ByteBuffer.wrap(request.body()).getInt());
-          streams.put(request.a(), step.inputs.get(request.b()).rdd().iterator(split, task));
+          Partition partition = split.ofInput(request.b(), ByteBuffer.wrap(request.body()).getInt());
+          streams.put(request.a(), step.inputs.get(request.b()).rdd().iterator(partition, task));
         }
         case 'N' -> {
           var stream = streams.get(request.a());
