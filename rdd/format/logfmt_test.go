@@ -16,6 +16,7 @@ import (
 type entry struct {
 	Who, Msg, URL string
 	Code          int
+	Cost          float64 `unit:"$"`
 	Debug         bool
 	At            time.Time `logfmt:"ts"`
 	Took          time.Duration
@@ -33,6 +34,9 @@ var logfmtRows = []row{
 	{`msg="\x1b[0m\q" url=C:\new`, `{Msg:"\x1b[0m\\q" URL:"C:\\new"}`},
 	{`debug code=1 code=2`, `{Code:2 Debug:true}`},
 	{`code=seven`, `!Code is "seven": not a number`},
+	{`cost=-$1,200.50`, `{Cost:-1200.5}`},
+	{`cost=€5`, `!not a number`},
+	{`code=12%`, "!tag the field `unit:\"%\"`"},
 	{`took=12`, `!needs a unit`},
 	{`msg="cut`, `!never closed`},
 	{`msg="a "b" c"`, `!unexpected "b" at column 9`},

@@ -226,7 +226,7 @@ func (b *Binding) check(seen map[*column.Type]bool) error {
 		if err := checkType(f.Type, b.tag, seen); err != nil {
 			return fmt.Errorf("%s: %w", join(b.Type.Name, f.Name), err)
 		}
-		if unit, ok := f.Tag.Lookup("unit"); ok && unitOf(f.Tag) == 0 {
+		if unit, ok := f.Tag.Lookup("unit"); ok && unitOf(f.Tag) == 0 && (f.Type.IsDuration() || f.Type.Elem != nil && f.Type.Elem.IsDuration()) {
 			return fmt.Errorf("%s: unit %q is none of ns, us, ms, s, m and h", join(b.Type.Name, f.Name), unit)
 		}
 		if other, ok := owners[f.Key]; ok && !strings.Contains(other+f.Name, ".") {

@@ -33,11 +33,12 @@ type value struct {
 // A decoder reads single values of one type, for one task.
 type decoder struct {
 	*Builder
-	t     *column.Type
-	tag   reflect.StructTag
-	hooks bool
-	clock *times.Parser
-	unit  time.Duration
+	t      *column.Type
+	tag    reflect.StructTag
+	hooks  bool
+	clock  *times.Parser
+	unit   time.Duration
+	symbol string // may stand before or after a number
 
 	// These are made when first needed, since types may be recursive.
 	key, elem *decoder
@@ -48,6 +49,9 @@ type decoder struct {
 
 func (b *Builder) newDecoder(t *column.Type, tag reflect.StructTag) *decoder {
 	d := &decoder{Builder: b, t: t, tag: tag, hooks: unmarshals(t), unit: unitOf(tag)}
+	if t.Kind.Numeric() && !t.IsDuration() {
+		d.symbol = tag.Get("unit")
+	}
 	if t.Kind == column.Time {
 		layout := tag.Get("layout")
 		if layout == "" {
@@ -89,7 +93,14 @@ func (d *decoder) decode(v value, dst unsafe.Pointer) error {
 	case IsPlaceholder(v.text):
 		return errPlaceholder
 	}
-	return d.scalar(v, dst)
+	if d.symbol != "" {
+		v.text = WithoutUnit(v.text, d.symbol)
+	}
+	err := d.scalar(v, dst)
+	if symbol := Symbol(v.text); errors.Is(err, errNumber) && symbol != "" && d.symbol == "" {
+		return fmt.Errorf("not a plain number; to pass over its unit, tag the field `unit:%q`", symbol)
+	}
+	return err
 }
 
 func (d *decoder) misfit() error { return fmt.Errorf("not a value of type %s", d.t.Name) }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 var (
@@ -227,6 +228,27 @@ func ungroup(s, mark, group string) (string, bool) {
 		return whole + "." + part, true
 	}
 	return whole, true
+}
+
+// Symbol returns the first currency or percent sign in s, if there is one.
+func Symbol(s string) string {
+	for _, r := range s {
+		if r == '%' || unicode.Is(unicode.Sc, r) {
+			return string(r)
+		}
+	}
+	return ""
+}
+
+// WithoutUnit takes the unit off a number such as -$5 or 12 ms.
+func WithoutUnit(s, unit string) string {
+	if number, found := strings.CutSuffix(s, unit); found {
+		return strings.TrimSpace(number)
+	}
+	if number, found := strings.CutPrefix(s, "-"+unit); found {
+		return "-" + strings.TrimSpace(number)
+	}
+	return strings.TrimSpace(strings.TrimPrefix(s, unit))
 }
 
 // ParseBool reads true and false, yes and no, on and off, their initials, and 1 and 0.

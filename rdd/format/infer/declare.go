@@ -21,9 +21,9 @@ const (
 
 // member is one field of a struct that is being declared.
 type member struct {
-	key, typ string
-	layout   string
-	comment  string
+	key, typ     string
+	layout, unit string
+	comment      string
 }
 
 // declare returns the declaration of a struct type. If complete, jobs report the keys that it has no field for.
@@ -55,6 +55,9 @@ func fields(tag string, members []member) string {
 		}
 		if m.layout != "" {
 			tags = append(tags, "layout:"+strconv.Quote(m.layout))
+		}
+		if m.unit != "" {
+			tags = append(tags, "unit:"+strconv.Quote(m.unit))
 		}
 		body.WriteString(name + " " + m.typ)
 		if len(tags) > 0 {
@@ -121,15 +124,18 @@ func chooseScalar(t *tally, optional bool) member {
 	case endsWith(t.key, "version"):
 		fit &^= asFloat // 1.10 is not 1.1
 	}
+	if t.unit != "" {
+		fit &= asInt | asFloat | asEitherMark
+	}
 	switch {
 	case fit&asBool != 0:
 		m.typ = "bool"
 	case fit&asEpoch != 0 && endsWith(t.key, "t", "ts", "time", "timestamp", "date", "datetime", "at", "epoch", "created", "updated"):
 		m.typ = "time.Time"
 	case fit&asInt != 0:
-		m.typ = "int"
+		m.typ, m.unit = "int", t.unit
 	case fit&asFloat != 0:
-		m.typ = "float64"
+		m.typ, m.unit = "float64", t.unit
 	case fit&asDuration != 0 && t.example != "0":
 		m.typ = "time.Duration"
 	case fit&(asDayFirst|asMonthFirst) == asDayFirst && !strings.Contains(t.example[:3], "."):

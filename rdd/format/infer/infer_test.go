@@ -51,6 +51,7 @@ func TestOpen(t *testing.T) {
 		{"large and fractional", `{"n":9007199254740993}` + "\n" + `{"n":0.5}`, "", `N string`},
 		{"JSON array", "[\n  {\n    \"a\": 1\n  }\n]\n", "", `A int 'json:"a"' } data := sc.WholeTextFiles("in").FlatMap(`},
 		{"quoted numbers", `{"status":"200","id":"7","version":"1.10"}`, "", `Status int 'json:"status"' ID string 'json:"id"' Version string`},
+		{"units", "Price,Share,Fee\n\"$1,200.50\",12%,$1\n-$3,7%,€1\n", "", `Price float64 'unit:"$"' Share int 'unit:"%"' Fee string`},
 		{"a dirty cell", "a,b\nx,1\ny,#DIV/0!\nz,3\n", "", `B string 'csv:"b"' // numbers, but for values such as "#DIV/0!"`},
 		{"coloured traces", "\x1b[2m2024-03-04 10:00:00\x1b[0m ERROR failed\n\tat A.b\n", "", `, "in").StripANSI().ParseRegexp[Record]('(?s)`},
 		{"coloured logfmt", "\x1b[36mlevel\x1b[0m=error code=7 size=- debug\nlevel=info code=8 size=2\n", "",

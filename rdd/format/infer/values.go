@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"strings"
@@ -43,7 +44,8 @@ type tally struct {
 	strings                  int   // scalars that JSON quoted
 	misfits                  types // those that some scalar does not fit
 	example                  string
-	numbers, oddities        int // until there are too many of the latter
+	unit                     string // the first value's currency or percent sign
+	numbers, oddities        int    // until there are too many of the latter
 	oddity                   string
 
 	lastRecord int // so that a repeated key counts once
@@ -128,7 +130,11 @@ func (s *survey) scalar(t *tally, text string) {
 	case field.IsPlaceholder(text):
 		t.placeholders++
 	case t.misfits != anyType || t.oddities <= maxOddities:
-		fit := s.fits(text, anyType&^t.misfits)
+		if t.example == "" {
+			t.unit = field.Symbol(text)
+		}
+		// A bare number fits a field with a unit, but another symbol's number does not.
+		fit := s.fits(cmp.Or(field.WithoutUnit(text, t.unit), text), anyType&^t.misfits)
 		if t.misfits |= anyType &^ fit; fit&asEitherMark != 0 {
 			t.numbers++
 		} else if t.oddities++; t.oddity == "" {
