@@ -124,6 +124,10 @@ func TestRows(t *testing.T) {
 		{"UTF-16", notes, "\xff\xfei\x00d\x00\n\x007\x00", "[{7 }]"},
 		{"gzip", notes, zipped.String(), "[{1 x\ny}]"},
 		{"NUL hole", notes, "id,note\n\x00\x00\x001,a\n", "[{1 a}]"},
+		{"totals", notes, "note,id\r\na,1\r\nb,2\r\n\r\n\"Total:\",3\r\n,\r\n", "[{1 a} {2 b}] 5: it totals the rows above it"},
+		{"totals in a column of numbers", notes, "id;note\n1;1,5\n2;2\nSumme;3,5", "[{1 1,5} {2 2}] 4: it totals the rows above it"},
+		{"Total as a name", notes, "note,id\nBP,1\nShell,2\nTotal,4\n", "[{1 BP} {2 Shell} {4 Total}]"},
+		{"Total before the end", notes, "note,id\na,1\nb,2\nTotal,3\nc,4\n", "[{1 a} {2 b} {3 Total} {4 c}]"},
 		{"empty file", notes, "", "[]"},
 		{"only a header", notes, "id,note", "[]"},
 		{"trailing separators", notes, "id,note,\n1,a\n2,b,\n3,c,,\n", "[{1 a} {2 b} {3 c}]"},
@@ -315,5 +319,16 @@ func BenchmarkRead(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/row")
 		})
+	}
+}
+
+func TestTotalsOfALongFile(t *testing.T) {
+	const rows = 2 * readSize / 8
+	body := "note,id\n" + strings.Repeat("abcde,1\n", rows-2)
+	for tail, rejects := range map[string]int{"Total,32766\n": 1, "Total,7\n": 0, "Total,7\nlast,1\n": 0} {
+		got := read(t, column.TypeFor[note](), body+tail, readSize, int64(len(body)), int64(len(body)+3))
+		if len(got.rejects) != rejects || got.records.Len()+rejects != rows-2+strings.Count(tail, "\n") {
+			t.Errorf("%q: %d records, rejects %q, error %q", tail, got.records.Len(), got.rejects, got.err)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package csvfile
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,6 +94,28 @@ func looksLikeData(cells []string) bool {
 	return slices.ContainsFunc(cells, func(cell string) bool {
 		return strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789+-.,:/ TZ") == ""
 	})
+}
+
+// headsPeriods reports whether the figures in a row are years, months or days in order, which head columns of something else.
+func headsPeriods(cells []string, below []row) bool {
+	period := regexp.MustCompile(`^(19|20)\d\d([-/]\d\d){0,2}$`)
+	var periods []string
+	figures, periodsBelow := 0, 0
+	for c, cell := range cells {
+		if !looksLikeData(cells[c : c+1]) {
+			continue
+		} else if !period.MatchString(cell) || slices.Contains(periods, cell) {
+			return false
+		}
+		periods = append(periods, cell)
+		for _, r := range below {
+			if figures++; c < len(r.cells) && period.MatchString(r.cells[c]) {
+				periodsBelow++
+			}
+		}
+	}
+	descending := slices.IsSortedFunc(periods, func(a, b string) int { return cmp.Compare(b, a) })
+	return len(periods) > 1 && (slices.IsSorted(periods) || descending) && periodsBelow*4 < figures
 }
 
 // tableStart returns the first row of the usual width that is not a title padded with empty cells.
@@ -275,7 +298,7 @@ func Sniff(head []string) (*Sample, bool) {
 		return nil, false
 	}
 	s := &Sample{Dialect: d}
-	if looksLikeData(first.cells) {
+	if looksLikeData(first.cells) && !headsPeriods(first.cells, split(new(index), text[first.end:], d.Separator, true, headRows)) {
 		found, text = d.width > 2, text[first.start:]
 	} else {
 		found = !slices.ContainsFunc(first.cells, func(cell string) bool { return len(cell) > 100 || strings.ContainsAny(cell, "{}") })
@@ -289,7 +312,11 @@ func Sniff(head []string) (*Sample, bool) {
 func (s *Sample) Add(lines []string) { s.add(strings.Join(lines, "\n") + "\n") }
 
 func (s *Sample) add(text string) {
-	for _, r := range split(new(index), text, s.Separator, s.padded, -1) {
+	rows := split(new(index), text, s.Separator, s.padded, -1)
+	if last := len(rows) - 1; last >= 2 && totalsLabel(rows[last].cells) >= 0 {
+		rows = rows[:last] // it says nothing of the columns' types
+	}
+	for _, r := range rows {
 		if len(r.cells) == s.width && !slices.Equal(r.cells, s.Headings) {
 			s.Rows = append(s.Rows, r.cells)
 		}

@@ -40,6 +40,7 @@ type reader struct {
 	asMaps  bool   // records are maps, and are needed
 	emit    column.Emit
 	extent  column.Piece
+	head    func() (string, error) // reads the start of the file again
 
 	stream  io.Reader
 	ended   bool
@@ -52,6 +53,7 @@ type reader struct {
 	count   int    // of the batch's rows
 	faults  []fault
 	records int
+	totals  int // where in text the file's row of totals starts, or -1
 }
 
 // fault is why a row of the batch is rejected.
@@ -128,7 +130,11 @@ func (r *reader) run() error {
 		if err := r.fill(want); err != nil {
 			return err
 		}
-		r.index.build(view(r.text), r.Separator)
+		text, err := r.findTotals()
+		if err != nil {
+			return err
+		}
+		r.index.build(text, r.Separator)
 		used, err := r.takeRows()
 		if err != nil {
 			return err
@@ -145,6 +151,23 @@ func (r *reader) run() error {
 		}
 	}
 	return nil
+}
+
+// findTotals returns the text that can be parsed now: a line labelled as totals waits until it is known whether it is the last.
+func (r *reader) findTotals() (string, error) {
+	text := view(r.text)
+	last := labelledLast(text, r.Separator)
+	switch r.totals = -1; {
+	case last < 0:
+		return text, nil
+	case !r.ended:
+		return text[:last], nil
+	}
+	head, err := r.head()
+	if err == nil && r.addsUp(text[last:], head) {
+		r.totals = last
+	}
+	return text, err
 }
 
 func (r *reader) here() column.Place { return column.Place{Piece: r.extent, Line: r.line} }
@@ -188,6 +211,9 @@ func (r *reader) takeRows() (int, error) {
 		limit := to
 		if len(oddities) > 0 {
 			limit = min(limit, int(oddities[0]))
+		}
+		if r.totals >= 0 {
+			limit = min(limit, r.totals)
 		}
 		next := at
 		if at.offset >= from {
@@ -266,6 +292,9 @@ func (r *reader) check(row, cells int) string {
 	line, start := r.rows[row], 0
 	if strings.TrimPrefix(line, "\ufeff") == r.header {
 		return "it repeats the header"
+	}
+	if int(r.starts[row]) == r.totals {
+		return "it totals the rows above it"
 	}
 	filled := 0
 	for i, end := range r.index.cellEnds[r.cells[row]:][:cells] {

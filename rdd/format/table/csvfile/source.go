@@ -98,6 +98,7 @@ func (s *csvSource) Read(ctx context.Context, partition int, need column.Mask, r
 			builders[spelling] = s.binding.Start(need, report, options)
 		}
 		r := &reader{workspace: space, layout: in.layout, builder: builders[spelling], unread: unread, emit: emit, extent: e}
+		r.head = func() (string, error) { return readHead(ctx, e.Input(), nil) }
 		r.asMaps = len(s.binding.Fields) == 0 && need[0]
 		if err := readExtent(ctx, r, e, in.boundaries, report); err != nil {
 			return err
