@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"maps"
 	"strings"
 	"sync/atomic"
 
@@ -26,8 +27,50 @@ func (d *Dataset) Save(call Action, t *column.Type, format table.Format, path st
 		Header:    table.NewEncoder(format, t).Header(),
 		Extension: map[table.Format]string{table.JSON: ".jsonl", table.CSV: ".csv", table.TabbedCSV: ".tsv"}[format],
 	}
-	return d.save(call, options, func(options source.SaveOptions) (target, error) { return source.NewSink(path, options) },
-		func(w io.Writer, read func(column.Emit) error) error { return read(writeRows(format, t, w)) })
+	var spreader *table.Spreader // of maps that get a column for each key
+	open := func(a *action, options source.SaveOptions) (_ target, err error) {
+		if (format == table.CSV || format == table.TabbedCSV) && table.Spreads(t) {
+			if spreader, err = a.spreader(d, t); err != nil {
+				return nil, err
+			} else if spreader != nil {
+				options.Header = table.NewEncoder(format, spreader.Type).Header()
+			}
+		}
+		return source.NewSink(path, options)
+	}
+	return d.save(call, options, open, func(w io.Writer, read func(column.Emit) error) error {
+		if spreader == nil {
+			return read(writeRows(format, t, w))
+		}
+		write, spread := writeRows(format, spreader.Type, w), column.NewBatch(spreader.Type, column.All(spreader.Type))
+		return read(func(b *column.Batch) error {
+			first, err := spreader.Spread(b.Vectors[0].Data(), b.Rows)
+			if err != nil {
+				return err
+			}
+			spread.Load(spreader.Type, first, b.Rows)
+			return write(spread)
+		})
+	})
+}
+
+// spreader reads a dataset of maps for their keys.
+func (a *action) spreader(d *Dataset, t *column.Type) (*table.Spreader, error) {
+	partials, err := summarize(a, d, column.All(d.Type), func(_ *Task, keys *table.KeySet) column.Emit {
+		*keys = table.KeySet{}
+		return func(b *column.Batch) error {
+			keys.Add(t, b.Vectors[0].Data(), b.Rows)
+			return nil
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	keys := table.KeySet{}
+	for _, partial := range partials {
+		maps.Copy(keys, partial)
+	}
+	return table.NewSpreader(t, keys), nil
 }
 
 // writeRows returns an Emit that encodes its batches to w.
@@ -52,7 +95,7 @@ type target interface {
 	Abort()
 }
 
-func (d *Dataset) save(call Action, options source.SaveOptions, open func(source.SaveOptions) (target, error), write partWriter) error {
+func (d *Dataset) save(call Action, options source.SaveOptions, open func(*action, source.SaveOptions) (target, error), write partWriter) error {
 	options.Partitions, options.Overwrite = d.Partitions, d.context.Overwrite
 	for _, step := range d.sieves() {
 		if step.Source != nil {
@@ -62,7 +105,7 @@ func (d *Dataset) save(call Action, options source.SaveOptions, open func(source
 	_, err := run(d, call, func(a *action) (_ struct{}, err error) {
 		for range maxSaveAttempts {
 			var sink target
-			if sink, err = open(options); err != nil {
+			if sink, err = open(a, options); err != nil {
 				break
 			}
 			if err = a.save(d, sink, write); !errors.Is(err, errRestart) {

@@ -25,7 +25,7 @@ func (d *Dataset) SaveParquet(call Action, t *column.Type, path string) (err err
 			return err
 		}
 	}
-	open := func(options source.SaveOptions) (target, error) {
+	open := func(_ *action, options source.SaveOptions) (target, error) {
 		if !source.SavesOneFile(path) || d.Partitions == 1 {
 			return source.NewSink(path, options)
 		}

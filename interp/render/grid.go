@@ -44,6 +44,8 @@ const (
 	alignedWidth = 1000
 	// readableWidth is the least that a text column is cut to before columns are left out instead.
 	readableWidth = 15
+	// mostLines is how many lines of the screen one cell may take.
+	mostLines = 6
 	// frameRows are the screen rows around a table's body: the entry, borders, header, note, status and prompt.
 	frameRows = 9
 	cellFrame = 3 // "│ " before a cell and " " after it
@@ -91,16 +93,23 @@ func (s Screen) fittedTable(out *bufio.Writer, g Grid) error {
 	var columns []Column
 	var widths []int
 	var hidden []string
+	var cut []int
 	rows := make([][]string, shown)
-	for _, f := range all {
+	for c, f := range all {
 		if f.width == 0 {
 			hidden = append(hidden, f.Name)
 			continue
+		}
+		if f.width < f.natural {
+			cut = append(cut, c)
 		}
 		columns, widths = append(columns, f.Column), append(widths, f.width)
 		for r, cell := range f.cells {
 			rows[r] = append(rows[r], Clip(cell, f.width))
 		}
+	}
+	if len(cut) == 1 && len(hidden) == 0 && widths[cut[0]] >= readableWidth {
+		rows = s.continued(g, rows, cut[0], widths[cut[0]])
 	}
 	if err := s.box(out, columns, widths, rows); err != nil {
 		return err
@@ -119,6 +128,38 @@ func (s Screen) fittedTable(out *bufio.Writer, g Grid) error {
 		fmt.Fprintln(out, s.Paint(Dim, Excerpt("  "+note, s.Width)))
 	}
 	return nil
+}
+
+// continued carries the cells of column c on over further lines, as far as the screen has room.
+func (s Screen) continued(g Grid, rows [][]string, c, width int) [][]string {
+	room := s.BodyRows()
+	if g.AllRows {
+		room = max(room, 2*len(rows))
+	}
+	var lines [][]string
+	for most := mostLines; most > 0; most-- {
+		lines = lines[:0]
+		for r, row := range rows {
+			for _, piece := range breakCell(Excerpt(g.Cell(r, c), most*width), width, most) {
+				row[c] = piece
+				lines, row = append(lines, slices.Clone(row)), make([]string, len(row))
+			}
+		}
+		if len(lines) <= room {
+			break
+		}
+	}
+	return lines
+}
+
+// breakCell breaks escaped text into at most so many lines of a width, marking those that continue it.
+func breakCell(text string, width, most int) []string {
+	var lines []string
+	for ; most > 1 && Width(text) > width; most-- {
+		line := strings.TrimSuffix(Clip(text, width), "…")
+		lines, text = append(lines, line), "↳ "+text[len(line):]
+	}
+	return append(lines, Clip(text, width))
 }
 
 func leftOut(shown, rows int) string {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -47,22 +48,51 @@ func (o Output) Plot(ctx context.Context, t *column.Type, v reflect.Value, limit
 	} else if limit <= 0 {
 		limit = r.n
 	}
-	items := make([]labelled, min(r.n, limit))
-	for i := range items {
+	order := make([]int, r.n)
+	for i := range order {
+		order[i] = i
+	}
+	// The first few of pairs in no order would say nothing of the rest.
+	note := leftOut(limit, r.n)
+	byValue := func(i, j int) int { return cmp.Compare(number(j), number(i)) }
+	if r.n > limit && !isMonotonic(order, byValue) && !isMonotonic(order, r.byKey) {
+		slices.SortStableFunc(order, byValue)
+		note = "the largest " + note
+	}
+	var items []labelled
+	for _, i := range order[:min(r.n, limit)] {
 		cells := make([]string, len(keyColumns))
 		for c := range keyColumns {
 			cells[c] = string(printer.AppendCell(nil, &keyColumns[c], unsafe.Add(r.at(i), key.Offset)))
 		}
-		items[i] = labelled{strings.Join(cells, " "), figure(number(i)), number(i)}
+		item := labelled{strings.Join(cells, " "), figure(number(i)), number(i)}
 		if !value.Type.Kind.Float() {
-			items[i].figure = string(printer.AppendText(nil, value.Type, unsafe.Add(r.at(i), value.Offset)))
+			item.figure = string(printer.AppendText(nil, value.Type, unsafe.Add(r.at(i), value.Offset)))
 		}
+		items = append(items, item)
 	}
 	text := o.Screen.bars(items)
 	if len(items) < r.n {
-		text += o.Screen.Paint(Dim, o.Screen.clip("  "+leftOut(len(items), r.n))) + "\n"
+		text += o.Screen.Paint(Dim, o.Screen.clip("  "+note)) + "\n"
 	}
 	return o.Write(text)
+}
+
+func isMonotonic(order []int, compare func(i, j int) int) bool {
+	return slices.IsSortedFunc(order, compare) || slices.IsSortedFunc(order, func(i, j int) int { return compare(j, i) })
+}
+
+// byKey compares two pairs by the first column of their keys. Keys that are neither numbers nor strings are all equal.
+func (r rows) byKey(i, j int) int {
+	key := r.t.Leaves[0]
+	a, b := unsafe.Add(r.at(i), key.Offset), unsafe.Add(r.at(j), key.Offset)
+	switch kind := key.Type.Kind; {
+	case kind == column.String:
+		return cmp.Compare(*(*string)(a), *(*string)(b))
+	case kind.Numeric():
+		return cmp.Compare(table.Float(kind, a), table.Float(kind, b))
+	}
+	return 0
 }
 
 // bucket has the layout of the Bucket that Histogram returns.

@@ -113,8 +113,12 @@ func TestTableIsFittedToTheScreen(t *testing.T) {
 │ Field │ Value              │
 ├───────┼────────────────────┤
 │ Blank │                    │
-│ Path  │ /p/p/p/p/p/p/p/p/… │
-│ Agent │ aaaaaaaaaaaaaaaaa… │
+│ Path  │ /p/p/p/p/p/p/p/p/  │
+│       │ ↳ p/p/p/p/p/p/p/p  │
+│       │ ↳ /p/p/p/p/p/p/p/  │
+│       │ ↳ p/p/p/p/p/p/p    │
+│ Agent │ aaaaaaaaaaaaaaaaa  │
+│       │ ↳ aaaaaaaaaaaaa    │
 │ Bytes │ 7                  │
 └───────┴────────────────────┘
 `)
@@ -291,5 +295,49 @@ func BenchmarkPrintSmallTable(b *testing.B) {
 		if err := Print(b.Context(), Output{Writer: io.Discard, Format: Table}, rows); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestTheOneLongColumnGoesOnOverLines(t *testing.T) {
+	lines := []pair[int, string]{{1, "short"}, {2, strings.Repeat("0123456789", 3) + "日本語"}}
+	expect(t, printed(t, Screen{Width: 30, Height: 24}, Table, lines), `
+┌─────┬──────────────────────┐
+│ Key │ Value                │
+├─────┼──────────────────────┤
+│   1 │ short                │
+│   2 │ 0123456789012345678  │
+│     │ ↳ 90123456789日本語  │
+└─────┴──────────────────────┘
+`)
+	for len(lines) < 10 {
+		lines = append(lines, lines[1])
+	}
+	if got := printed(t, Screen{Width: 30, Height: 24}, Table, lines); strings.Count(got, "…") != 9 {
+		t.Errorf("rows come before whole cells:\n%s", got)
+	}
+}
+
+func TestMapsAreRows(t *testing.T) {
+	objects := []map[string]any{{"b": 1, "a": "x,y"}, nil, {"": true, "b": []int{1}}}
+	expect(t, printed(t, Screen{}, TSV, objects), "\"\"\ta\tb\n\tx,y\t1\n\t\t\ntrue\t\t[1]\n")
+	expect(t, printed(t, Screen{}, Markdown, objects[:1]), "| a | b |\n|---|---|\n| x,y | 1 |\n")
+}
+
+func TestBytesAreTextIfTheyCanBe(t *testing.T) {
+	expect(t, printed(t, Screen{}, Table, []byte(`{"é":1}`)), `{"é":1}`+"\n")
+	expect(t, printed(t, Screen{}, Table, []byte{1, 200}), "[1, 200]\n")
+}
+
+func TestAPlotThatIsCutKeepsTheLargest(t *testing.T) {
+	var unordered, ordered []pair[int, int]
+	for i := range 100 {
+		unordered, ordered = append(unordered, pair[int, int]{i * 37 % 100, i * 7 % 100}), append(ordered, pair[int, int]{i, i * 7 % 100})
+	}
+	screen := Screen{Width: 80, Height: 24}
+	if got := plotted(t, screen, unordered); strings.Fields(got)[1] != "99" || !strings.Contains(got, "the largest 19 of 100") {
+		t.Error(got)
+	}
+	if got := plotted(t, screen, ordered); strings.Fields(got)[0] != "0" || strings.Contains(got, "largest") {
+		t.Error(got)
 	}
 }

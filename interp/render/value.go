@@ -131,6 +131,23 @@ func rowsOf(t *column.Type, p unsafe.Pointer) rows {
 	}
 }
 
+// spread gives a sequence of maps, such as JSON objects, a column for each key.
+func (r rows) spread() (_ rows, err error) {
+	if r.shape != sequence || !table.Spreads(r.t) {
+		return r, nil
+	}
+	keys := table.KeySet{}
+	keys.Add(r.t, r.first, r.n)
+	if spreader := table.NewSpreader(r.t, keys); spreader != nil && r.n*len(keys) <= maxSpreadCells {
+		r.t = spreader.Type
+		r.first, err = spreader.Spread(r.first, r.n)
+	}
+	return r, err
+}
+
+// maxSpreadCells keeps many sparse maps from taking gigabytes as a table.
+const maxSpreadCells = 1 << 26
+
 func (r rows) grid() Grid {
 	columns := table.Columns(r.t)
 	g := Grid{Rows: r.n}
@@ -192,6 +209,11 @@ func (o Output) Print(ctx context.Context, t *column.Type, v reflect.Value) erro
 		return fmt.Errorf("%s are too many to print", Count(r.n, "row"))
 	case o.Format == JSON:
 		return o.encode(ctx, table.JSON, r)
+	}
+	r, err := r.spread()
+	switch {
+	case err != nil:
+		return err
 	case o.Format == CSV:
 		return o.encode(ctx, table.CSV, r)
 	case o.Format == TSV:

@@ -95,7 +95,7 @@ func (f *flattener) opens(t *column.Type) bool {
 		return false
 	case t.Kind == column.Pointer:
 		return t.Elem != nil && !printsItself(t)
-	case t.Kind != column.Struct:
+	case t.Kind != column.Struct, isHandle(t):
 		return false
 	case !printsItself(t):
 		return true
@@ -103,6 +103,11 @@ func (f *flattener) opens(t *column.Type) bool {
 	// The record itself keeps its columns whatever its methods.
 	isRecord := !slices.ContainsFunc(f.within, func(u *column.Type) bool { return u.Kind == column.Struct })
 	return isRecord && !Opaque(t)
+}
+
+// isHandle reports whether t only refers to something of the session's, such as a dataset.
+func isHandle(t *column.Type) bool {
+	return len(t.Fields) == 1 && t.Fields[0].Type.Go == reflect.TypeFor[column.Shared]()
 }
 
 // Opaque reports whether t is a struct of the library, such as netip.Addr, that means something only as its text.

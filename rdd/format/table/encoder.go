@@ -98,6 +98,8 @@ func (e *Encoder) Append(dst []byte, b *column.Batch) (_ []byte, err error) {
 			dst, err = e.printer.appendPlanned(dst, plan, record)
 		case !whole:
 			dst, err = e.appendRow(dst, record)
+		case isBytes(e.t) && !printsItself(e.t):
+			dst = append(dst, *(*[]byte)(record)...)
 		case !IsNil(e.t, record):
 			dst = e.printer.AppendText(dst, e.t, record)
 		}
@@ -151,7 +153,7 @@ func (e *Encoder) appendOther(dst []byte, t *column.Type, cell unsafe.Pointer) (
 		var text []byte
 		text, err = t.Methods.MarshalText(cell)
 		e.scratch = append(e.scratch[:0], text...)
-	case printsItself(t) || t.Kind < column.Struct:
+	case printsItself(t) || t.Kind < column.Struct || isHandle(t):
 		e.scratch = e.printer.AppendText(e.scratch[:0], t, cell)
 	case t.Kind == column.Slice && t.Elem.Kind == column.Uint8:
 		e.scratch = append(e.scratch[:0], *(*[]byte)(cell)...)

@@ -55,7 +55,7 @@ func (p *Printer) plan(t *column.Type) *jsonPlan {
 	}
 	isError := t.Methods.String != nil && t.Go.PkgPath() != "" && reflect.PointerTo(t.Go).Implements(reflect.TypeFor[error]())
 	marshals := t.Methods.MarshalJSON != nil || t.Methods.MarshalText != nil || t.Go == reflect.TypeFor[json.Number]()
-	plan := &jsonPlan{t: t, custom: (marshals || isError) && t.Kind != column.Time && t.Kind != column.Interface}
+	plan := &jsonPlan{t: t, custom: (marshals || isError || isHandle(t)) && t.Kind != column.Time && t.Kind != column.Interface}
 	p.plans[t] = plan
 	if t.Elem != nil {
 		plan.elem = p.plan(t.Elem)
@@ -157,7 +157,7 @@ func appendMarshaled(dst []byte, t *column.Type, value unsafe.Pointer) ([]byte, 
 	case t.Go == reflect.TypeFor[json.Number]():
 		data, err = json.Marshal(*(*json.Number)(value))
 	default:
-		return AppendJSONString(dst, t.Methods.String(value)), nil
+		return AppendJSONString(dst, string(new(Printer).AppendText(nil, t, value))), nil
 	}
 	out := bytes.NewBuffer(dst)
 	if err == nil {

@@ -1,12 +1,15 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 	"time"
+	"unicode"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
@@ -44,8 +47,13 @@ func (p *Printer) AppendText(dst []byte, t *column.Type, value unsafe.Pointer) [
 	switch {
 	case t.Kind == column.Time:
 		return (*time.Time)(value).AppendFormat(dst, time.RFC3339Nano)
-	case t.Go == reflect.TypeFor[json.RawMessage]():
+	case t.Go == reflect.TypeFor[json.RawMessage](), isBytes(t) && !printsItself(t) && isText(*(*[]byte)(value)):
 		return append(dst, *(*[]byte)(value)...)
+	case isHandle(t):
+		if described, ok := (*(*column.Shared)(value)).(fmt.Stringer); ok {
+			return append(dst, described.String()...)
+		}
+		return append(dst, t.Name...)
 	case !printsItself(t) || t.Kind == column.Interface || t.Kind == column.Pointer && IsNil(t, value):
 	case t.IsDuration():
 		return append(dst, (*time.Duration)(value).String()...)
@@ -86,6 +94,15 @@ func (p *Printer) AppendText(dst []byte, t *column.Type, value unsafe.Pointer) [
 		return append(dst, t.Name...) // an address would differ from run to run
 	}
 	return appendScalar(dst, t.Kind, value)
+}
+
+func isBytes(t *column.Type) bool {
+	return t.Kind == column.Slice && t.Elem.Kind == column.Uint8 && !printsItself(t.Elem)
+}
+
+// isText reports whether bytes read better as text than as numbers.
+func isText(b []byte) bool {
+	return len(b) > 0 && utf8.Valid(b) && !bytes.ContainsFunc(b, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) })
 }
 
 func (p *Printer) appendReferenced(dst []byte, t *column.Type, value unsafe.Pointer) []byte {
