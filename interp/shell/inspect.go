@@ -182,7 +182,11 @@ func (sh *shell) refresh(ctx context.Context, _ string) error {
 const firstRows = 5
 
 func (sh *shell) open(ctx context.Context, argument string) error {
-	name, format, paths, err := parseOpen(argument, sh.settings.files)
+	files := sh.settings.files
+	if len(files) == 0 && sh.hasPipedData() {
+		files = []string{"-"}
+	}
+	name, format, paths, err := parseOpen(argument, files)
 	if err != nil {
 		return err
 	}
@@ -201,6 +205,9 @@ func (sh *shell) open(ctx context.Context, argument string) error {
 	for _, entry := range append(entries, fmt.Sprintf("%s.Show(%d)", name, firstRows)) {
 		sources = append(sources, check.Source{Text: entry, Line: 1})
 	}
+	// A script that goes on is run for its later results, which these rows would spoil.
+	sh.aside = sh.format != render.Table && sh.followed && sh.settings.takesData() && sh.prompter == nil
+	defer func() { sh.aside = false }()
 	return sh.runAll(ctx, sources, false)
 }
 

@@ -150,6 +150,9 @@ func (sh *shell) start(ctx context.Context) error {
 		}
 	}
 	if err := sh.restart(); err != nil {
+		if files := sh.settings.files; len(sh.settings.scripts) == 0 && len(files) > 0 && strings.HasSuffix(files[0], ")") {
+			return fmt.Errorf("%w; code goes after -e", err)
+		}
 		return err
 	}
 	if sh.prompter != nil {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/gospark/gospark/interp/check"
-	"github.com/gospark/gospark/interp/complete"
 	"github.com/gospark/gospark/interp/render"
 	"github.com/gospark/gospark/interp/shell/report"
 )
@@ -96,6 +95,7 @@ func (sh *shell) report(err error) error {
 	var pathError *fs.PathError
 	if errors.As(err, &mistake) && mistake.Position.Column > 0 && mistake.Position.Text != "" {
 		excerpt = pointAt(screen, mistake.Position)
+		message = strings.Replace(message, mistake.Position.String()+": ", sh.place(mistake.Position)+": ", 1)
 	} else if errors.As(err, &pathError) {
 		message = strings.Replace(message, pathError.Error(), pathError.Path+": "+pathError.Err.Error(), 1)
 	}
@@ -139,32 +139,4 @@ func locate(err error, source check.Source) error {
 		return err
 	}
 	return fmt.Errorf("%s:%d: %w", source.File, source.Line, err)
-}
-
-// withSuggestion adds to an error about an unknown name what may have been meant.
-func (sh *shell) withSuggestion(err error, source check.Source) error {
-	var mistake *check.Error
-	if !errors.As(err, &mistake) || !strings.Contains(mistake.Message, "undefined") && !strings.Contains(mistake.Message, "not exported") {
-		return err
-	}
-	lines := strings.SplitAfter(source.Text, "\n")
-	line := mistake.Position.Line - source.Line
-	if line < 0 || line >= len(lines) || mistake.Position.Column > len(lines[line]) {
-		return err
-	}
-	offset := len(strings.Join(lines[:line], "")) + mistake.Position.Column - 1
-	// go/types starts with the whole chain, which the excerpt shows anyway, and may have its own guess.
-	message := mistake.Message
-	if _, reason, found := strings.Cut(message, " undefined (type "); found {
-		reason, _, _ = strings.Cut(strings.TrimSuffix(reason, ")"), ", but does have ")
-		message = reason
-	}
-	message, _, _ = strings.Cut(message, " (but have ")
-	switch meant := complete.Meant(sh.session.Checker(), source.Text, offset); {
-	case message == "undefined: lines":
-		message += `; name a file on the command line, or read one with lines := sc.TextFile("app.log")`
-	case meant != "":
-		message += "; did you mean " + meant + "?"
-	}
-	return &check.Error{Position: mistake.Position, Message: message}
 }

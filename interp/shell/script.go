@@ -15,7 +15,9 @@ import (
 // runScripts runs what -e, -f and -i gave, in order.
 func (sh *shell) runScripts(ctx context.Context) (failure error) {
 	keepGoing := sh.settings.keepGoing
-	for _, s := range sh.settings.scripts {
+	defer func() { sh.followed = false }()
+	for i, s := range sh.settings.scripts {
+		sh.followed = i < len(sh.settings.scripts)-1
 		var err error
 		switch s.path {
 		case "":
@@ -41,7 +43,10 @@ func stops(err error, keepGoing bool) bool {
 
 // runAll runs entries and commands, and reports their failures.
 func (sh *shell) runAll(ctx context.Context, entries []check.Source, keepGoing bool) (failure error) {
-	for _, entry := range entries {
+	followed := sh.followed
+	defer func() { sh.followed = followed }()
+	for i, entry := range entries {
+		sh.followed = followed || i < len(entries)-1
 		err := sh.run(ctx, entry)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

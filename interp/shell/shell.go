@@ -40,6 +40,9 @@ type shell struct {
 	noted     []string       // the notes of the last entry that ran a job
 	failed    bool           // some failure has been reported
 	restoring bool           // entries are being replayed by --resume, in silence
+	followed  bool           // more of a script comes after the entry in hand
+	aside     bool           // Show prints to standard error
+	saidLazy  bool           // the user has been told how to see a dataset's records
 
 	prompter prompter // nil unless the session is interactive
 	terminal *os.File // that it reads
@@ -81,7 +84,7 @@ func (sh *shell) restart() error {
 		},
 	}
 	// What an earlier session read from a pipe is gone, and the rest alone would give wrong answers.
-	if sh.session == nil && s.takesData() && terminalOf(sh.process.Stdin) == nil {
+	if sh.session == nil && sh.hasPipedData() {
 		options.Data = sh.process.Stdin
 	}
 	fresh, err := interp.New(options)
@@ -96,6 +99,10 @@ func (sh *shell) restart() error {
 	}
 	sh.session, sh.format, sh.entries, sh.steps, sh.noted = fresh, s.format, nil, nil, nil
 	return nil
+}
+
+func (sh *shell) hasPipedData() bool {
+	return sh.settings.takesData() && terminalOf(sh.process.Stdin) == nil
 }
 
 func (sh *shell) closeSession() {
@@ -169,7 +176,7 @@ func (sh *shell) evaluate(ctx context.Context, source check.Source, printed *cap
 	} else if exit != nil {
 		return errReported
 	} else if err != nil {
-		return sh.withSuggestion(err, source)
+		return sh.atFailedStep(withAdvice(sh.withSuggestion(err, source), source))
 	}
 	sh.steps = append(sh.steps, step{source.Text, printed})
 	record.Took, record.Results = time.Since(started), sh.session.Checker().NextResult-record.Result
@@ -188,6 +195,10 @@ func (sh *shell) evaluate(ctx context.Context, source check.Source, printed *cap
 	for _, v := range result.Values {
 		if err := sh.guarded(ctx, func() error { return sh.printVariable(ctx, v) }); err != nil {
 			return err
+		}
+		if isDataset := strings.HasPrefix(strings.TrimPrefix(v.TypeName, "Pair"), "RDD["); isDataset && !sh.saidLazy {
+			sh.saidLazy = !sh.restoring
+			sh.remark("  note: an action gives its records, as in " + v.Name + ".Show() or .Collect()")
 		}
 	}
 	return nil
@@ -249,6 +260,14 @@ func (sh *shell) runningContext() context.Context {
 
 // show prints for Show. A dataset's Show has been given its number of rows, so the screen's height does not cut them.
 func (sh *shell) show(v interp.Value, more bool) error {
+	if sh.aside {
+		var rows strings.Builder
+		err := render.Output{Writer: &rows, Screen: sh.messageScreen(), Format: render.Table}.Print(sh.runningContext(), v.Type, v.Value)
+		if !sh.settings.quiet {
+			sh.console.say(rows.String())
+		}
+		return err
+	}
 	err := sh.console.print(sh.format, func(o render.Output) error {
 		o.AllRows = more || v.Value.Kind() == reflect.Slice && v.Value.Len() <= shownInFull
 		return o.Print(sh.runningContext(), v.Type, v.Value)

@@ -242,7 +242,7 @@ func TestRecordAndCheck(t *testing.T) {
 
 func TestCheckPassesOverWhatGoesToStandardError(t *testing.T) {
 	text := "$ gospark-shell app.log\ngospark> x := lines.Cache()\nx: RDD[string], 99 partitions\ngospark> :refresh\nno source has changed\ngospark> x.Count()\n%d\n  0.09 s · read 452 MiB\n  execution peak 0 B\n" +
-		"gospark> y\nerror: entry 3:1:1: undefined: y\n    y\n    ^\n\n$ gospark-shell -e 'lines.First()' app.log\nERROR billing 12\n"
+		"gospark> y\nerror: 1:1: undefined: y\n    y\n    ^\n\n$ gospark-shell -e 'lines.First()' app.log\nERROR billing 12\n"
 	inDirectory(t, "app.log", appLog, "t.txt", fmt.Sprintf(text, 4))
 	runShell(t, "", "--check", "t.txt", "--update").is(0, "", "1 result rewritten")
 	if got := fileText(t, "t.txt"); got != fmt.Sprintf(text, 3) {

@@ -43,8 +43,8 @@ func sizeOrBlank(n int64) string {
 }
 
 type poolRecord struct {
-	Name                       string
-	Size, Used, Peak, Borrowed int64
+	Name                              string
+	Size, Used, Peak, Borrowed, Limit int64
 }
 
 type datasetRecord struct {
@@ -80,7 +80,7 @@ func Memory(ctx context.Context, o render.Output, m interp.Memory) error {
 		r.Reserved = m.Config.Reserved
 	}
 	for _, p := range m.Pools {
-		r.Pools = append(r.Pools, poolRecord{p.Name, p.Size, p.Used, p.Peak, p.Size - p.Initial})
+		r.Pools = append(r.Pools, poolRecord{p.Name, p.Size, p.Used, p.Peak, p.Size - p.Initial, p.Limit})
 	}
 	for _, d := range m.Datasets {
 		r.Datasets = append(r.Datasets, datasetRecord{d.Name, d.Level.String(), d.Priority, d.Partitions, len(d.Blocks), d.Usage})
@@ -156,6 +156,9 @@ func (r memoryRecord) drawPools(ctx context.Context, o render.Output) error {
 		pools = append(pools, []string{p.Name, size(p.Used), size(p.Size), size(p.Peak), render.Gauge(p.Used, p.Size, 20)})
 		if p.Borrowed > 0 {
 			notes = append(notes, fmt.Sprintf("%s has borrowed %s from %s", p.Name, size(p.Borrowed), other.Name))
+		}
+		if isStorage := i%2 == 0; isStorage && p.Limit > p.Size {
+			notes = append(notes, fmt.Sprintf("%s can grow to %s by borrowing what %s leaves free", p.Name, size(p.Limit), other.Name))
 		}
 	}
 	if err := table(ctx, o, []render.Column{label("Pool"), figure("Used"), figure("Size"), figure("Peak"), label("Use")}, pools); err != nil {

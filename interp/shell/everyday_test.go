@@ -1,0 +1,72 @@
+package shell
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestOpenInAPipeline(t *testing.T) {
+	const sales = "id,units\n1,10\n2,20\nTotal,30\n"
+	runShell(t, sales, "--format=csv", "-e", ":open", "-e", "data.Collect()").is(0, "id,units\n1,10\n2,20\n", "ID    int", "it totals the rows above it")
+	runShell(t, sales, "--format=csv", "-e", ":open\ndata.Count()").is(0, "2\n", "│ Units │")
+	runShell(t, sales, "--format=csv", "-e", "1\n:open").is(0, "1\nid,units\n1,10\n2,20\n")
+}
+
+func TestOpenTakesPeriodsForHeadings(t *testing.T) {
+	for text, want := range map[string]string{
+		"country,2022,2023\nUS,1.5,2\nFR,3,4\n":        "country,2022,2023\nUS,1.5,2\nFR,3,4\n",
+		"item,2024-02,2024-01\ntea,1,2\n":              "item,2024-02,2024-01\ntea,1,2\n",
+		"Ann,1950,2001\nBob,1960,2011\nCy,1931,1999\n": "Column1,Column2,Column3\nAnn,1950,2001\nBob,1960,2011\nCy,1931,1999\n",
+	} {
+		inDirectory(t, "t.csv", text)
+		runShell(t, "", "--format=csv", "-e", ":open", "t.csv").is(0, want)
+	}
+}
+
+func TestMapsAreSavedAsColumns(t *testing.T) {
+	inDirectory(t, "e.jsonl", `{"b":1}`+"\n"+`{"a":"x,y","b":[2]}`+"\n")
+	runShell(t, "", "--split-size=4", "-e", `lines.ParseJSON[map[string]any]().SaveAsCSV("a.csv")`,
+		"-e", `sc.CSVFile[map[string]string]("a.csv").SaveAsCSV("b.csv")`, "e.jsonl").is(0, "")
+	for _, path := range []string{"a.csv", "b.csv"} {
+		if got := fileText(t, path); got != "a,b\n,1\n\"x,y\",[2]\n" {
+			t.Errorf("%s holds %q", path, got)
+		}
+	}
+}
+
+func TestDatasetsAreDescribed(t *testing.T) {
+	const split = "sc.Range(0, 9).RandomSplit([]float64{1, 1}, 0)"
+	runShell(t, split, "--format=csv").is(0, "Value\ndataset of int\ndataset of int\n")
+	runShell(t, split, "--format=json").is(0, strings.Repeat(`"dataset of int"`+"\n", 2))
+	if o := runShell(t, "sc.Range(0, 1)\nsc.Range(0, 2)"); strings.Count(o.stderr, ".Show()") != 1 {
+		t.Error(o.stderr)
+	}
+	runShell(t, "struct{ J json.RawMessage }{[]byte(`[1]`)}", "--format=csv").is(0, "J\n[1]\n")
+}
+
+func TestHabitsGetAdvice(t *testing.T) {
+	inDirectory(t, "app.log", appLog)
+	for entry, advice := range map[string]string{
+		"len(lines)":                 "its Count()",
+		"for range lines {}":         "its All()",
+		"lines.Cache()[0]":           "Take(n)",
+		"lines.Filter(l => true)":    "func(l string) bool",
+		"lines.Map(lambda l: l)":     "func(l string) bool",
+		"SELECT count(*) FROM lines": "not SQL",
+		"lines.Grep('ERROR')":        "double quotes",
+		`lines.Grep("\d+")`:          "backquotes",
+	} {
+		runShell(t, entry, "app.log").is(1, "", advice)
+	}
+	runShell(t, "", "lines.Count()", "app.log").is(1, "", "code goes after -e")
+}
+
+func TestAPanicPointsAtItsStep(t *testing.T) {
+	const step = "Map(func(n int) int { return 1 / n })"
+	runShell(t, "sc.Range(0, 2).\n\t"+step+".\n\tSum()").is(1, "", "stdin:2:2: Map (entry 1): panic", "    "+step+".\n    ^\n")
+	runShell(t, "\nx := sc.Range(0, 2)."+step+"\nx.Sum()").is(1, "", "stdin:3:3: Map", "step:   "+step+" at stdin:2\n")
+}
+
+func TestMemorySaysHowFarStorageCanGrow(t *testing.T) {
+	runShell(t, ":memory", "--memory=1g").shows("217 MiB", "storage can grow to 434 MiB")
+}

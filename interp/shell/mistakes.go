@@ -1,0 +1,102 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/gospark/gospark/interp/check"
+	"github.com/gospark/gospark/interp/complete"
+	"github.com/gospark/gospark/interp/render"
+	"github.com/gospark/gospark/rdd"
+)
+
+// withSuggestion adds to an error about an unknown name what may have been meant.
+func (sh *shell) withSuggestion(err error, source check.Source) error {
+	var mistake *check.Error
+	if !errors.As(err, &mistake) || !strings.Contains(mistake.Message, "undefined") && !strings.Contains(mistake.Message, "not exported") {
+		return err
+	}
+	lines := strings.SplitAfter(source.Text, "\n")
+	line := mistake.Position.Line - source.Line
+	if line < 0 || line >= len(lines) || mistake.Position.Column > len(lines[line]) {
+		return err
+	}
+	offset := len(strings.Join(lines[:line], "")) + mistake.Position.Column - 1
+	// go/types starts with the whole chain, which the excerpt shows anyway, and may have its own guess.
+	message := mistake.Message
+	if _, reason, found := strings.Cut(message, " undefined (type "); found {
+		reason, _, _ = strings.Cut(strings.TrimSuffix(reason, ")"), ", but does have ")
+		message = reason
+	}
+	message, _, _ = strings.Cut(message, " (but have ")
+	switch meant := complete.Meant(sh.session.Checker(), source.Text, offset); {
+	case message == "undefined: lines":
+		message += `; name a file on the command line, or read one with lines := sc.TextFile("app.log")`
+	case meant != "":
+		message += "; did you mean " + meant + "?"
+	}
+	return &check.Error{Position: mistake.Position, Message: message}
+}
+
+// withAdvice adds to the error of a habit from another language, or from slices, what to type here.
+func withAdvice(err error, source check.Source) error {
+	var mistake *check.Error
+	if !errors.As(err, &mistake) {
+		return err
+	}
+	const dataset = `\(\w+ of (struct )?type (Pair)?RDD\[.*\)`
+	for _, habit := range []struct{ message, code, advice string }{
+		{dataset + ` for built-in len`, ``, "a dataset's length is its Count()"},
+		{`^cannot range over .*` + dataset, ``, "range over its All()"},
+		{`^cannot (index|slice) .*` + dataset, ``, "Take(n) gives a slice of its first records"},
+		{`^syntax error`, `\((\s*lambda\b|[\w\s(),]+[=-]>)`, "functions are Go's, as in func(l string) bool { return ... }, which Tab writes after the parenthesis"},
+		{`^syntax error`, `(?is)^\s*select\s[^{].*\bfrom\s`, "entries are Go, not SQL; :help has examples"},
+		{`rune literal`, `'[^'\\]{2,}'`, "strings go in double quotes or backquotes"},
+		{`unknown escape`, `"`, "a regexp goes in backquotes, as in `\\d+`"},
+	} {
+		if regexp.MustCompile(habit.message).MatchString(mistake.Message) && regexp.MustCompile(habit.code).MatchString(source.Text) {
+			return &check.Error{Position: mistake.Position, Message: mistake.Message + "; " + habit.advice}
+		}
+	}
+	return err
+}
+
+// atFailedStep points a job's failure at the step that failed, rather than at the action.
+// A step of an earlier entry is quoted instead, since its number alone says little.
+func (sh *shell) atFailedStep(err error) error {
+	var mistake *check.Error
+	var step *rdd.StepError
+	if !errors.As(err, &mistake) || !errors.As(err, &step) || step.Site.Entry < 1 || step.Site.Entry > len(sh.entries) {
+		return err
+	}
+	source, moved := sh.entries[step.Site.Entry-1], *mistake
+	offset := strings.Index(source.Text, step.Site.Text)
+	if offset < 0 || offset != strings.LastIndex(source.Text, step.Site.Text) {
+		return err
+	}
+	start := strings.LastIndexByte(source.Text[:offset], '\n') + 1
+	at := check.Position{Entry: source.Entry, File: source.File, Line: source.Line + strings.Count(source.Text[:start], "\n"), Column: offset - start + 1}
+	at.Text, _, _ = strings.Cut(source.Text[start:], "\n")
+	if at.Entry == mistake.Position.Entry {
+		moved.Position = at
+		return &moved
+	}
+	moved.Message += "\n  step:   " + render.Excerpt(strings.Join(strings.Fields(step.Site.Text), " "), 100)
+	if at.File != "" {
+		moved.Message += fmt.Sprintf(" at %s:%d", at.File, at.Line)
+	}
+	return &moved
+}
+
+// place spells a position at the prompt, where the entry just typed needs no number.
+func (sh *shell) place(p check.Position) string {
+	switch {
+	case p.File != "":
+		return p.String()
+	case p.Entry == len(sh.entries):
+		return fmt.Sprintf("%d:%d", p.Line, p.Column)
+	}
+	return fmt.Sprintf("entry %d, at %d:%d", p.Entry, p.Line, p.Column)
+}
