@@ -8,6 +8,7 @@ package engine
 import (
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -89,6 +90,17 @@ func (e *Engine) track(d *rdd.Dataset) {
 // Release removes the blocks of the datasets and shuffles that the collector has found unreachable.
 // Every job starts with it.
 func (e *Engine) Release() { e.discard(func(*rdd.Dataset) bool { return false }) }
+
+// releaseDisk is Release without waiting for the collector, which files do not hurry. It reports whether any went.
+func (e *Engine) releaseDisk() bool {
+	onDisk := func() int64 {
+		return e.store.Total(cache.Cached).DiskBytes + e.store.Total(cache.Shuffle).DiskBytes + e.store.Total(cache.Checkpoint).DiskBytes
+	}
+	before := onDisk()
+	runtime.GC()
+	e.Release()
+	return onDisk() < before
+}
 
 // Invalidate removes all that was computed from a source, short of finished checkpoints.
 func (e *Engine) Invalidate(source *rdd.Dataset) {

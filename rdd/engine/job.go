@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/gospark/gospark/cache"
@@ -37,7 +37,7 @@ type job struct {
 // Begin implements rdd.Backend.
 func (e *Engine) Begin(ctx context.Context, action string) rdd.Job {
 	if e.usedDisk.Swap(false) {
-		runtime.GC() // files that nothing can reach any more must not keep the disk from this job
+		e.releaseDisk()
 	}
 	e.Release()
 	e.memory.ResetJobPeaks()
@@ -64,6 +64,9 @@ func (j *job) Scan(d *rdd.Dataset, partitions []int, need column.Mask, sink rdd.
 	for {
 		var err error
 		partitions, err = j.attempt(d, partitions, need, sink)
+		if errors.Is(err, syscall.ENOSPC) && e.releaseDisk() {
+			continue
+		}
 		lost, ok := errors.AsType[*cache.LostError](err)
 		if !ok {
 			e.cutLineages(d)
