@@ -44,7 +44,7 @@ func (d *Dataset) Pipe(command string, args []string) (*Dataset, error) {
 		lines := bufio.NewScanner(io.NewSectionReader(output, 0, 1<<62))
 		lines.Buffer(nil, source.MaxRecord)
 		for lines.Scan() {
-			if err := out.write(lines.Text()); err != nil {
+			if err := out.write(out.keep(lines.Text())); err != nil {
 				return err
 			}
 		}

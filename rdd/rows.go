@@ -13,6 +13,7 @@ type rowWriter[T any] struct {
 	text  column.Arena
 	typ   *column.Type
 	rows  []T
+	bytes int // of the strings of rows
 	batch *column.Batch
 	emit  column.Emit
 }
@@ -21,8 +22,14 @@ func newRowWriter[T any](t *column.Type, need column.Mask, emit column.Emit) *ro
 	return &rowWriter[T]{typ: t, batch: column.NewBatch(t, need), emit: emit}
 }
 
+// keep returns a copy of a string, for the row that is written next.
+func (w *rowWriter[T]) keep(s string) string {
+	w.bytes += len(s)
+	return w.text.Clone(s)
+}
+
 func (w *rowWriter[T]) write(row T) error {
-	if w.rows = append(w.rows, row); len(w.rows) < column.BatchRows {
+	if w.rows = append(w.rows, row); len(w.rows) < column.BatchRows && w.bytes < pacedBytes {
 		return nil
 	}
 	return w.flush()
@@ -34,7 +41,7 @@ func (w *rowWriter[T]) flush() error {
 	}
 	w.batch.Load(w.typ, unsafe.Pointer(&w.rows[0]), len(w.rows))
 	err := w.emit(w.batch)
-	w.rows = w.rows[:0]
+	w.rows, w.bytes = w.rows[:0], 0
 	w.text.Reset()
 	return err
 }

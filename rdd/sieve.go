@@ -20,6 +20,8 @@ type sieve struct {
 
 	mu      sync.Mutex
 	tallies map[int]*tally
+	// The partitions up to lastShown hold shown rejects. Once those are enough, later ones keep only their first.
+	shown, lastShown int
 }
 
 type siftFunc func(t *Task, need column.Mask, report *column.Report, emit column.Emit) error
@@ -70,9 +72,19 @@ func (t *Task) failOn(r column.Reject, what string) error {
 func (s *sieve) record(partition int, counts *tally) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if old := s.tallies[partition]; counts.complete || old == nil || !old.complete {
-		s.tallies[partition] = counts
+	old := s.tallies[partition]
+	if old != nil && old.complete && !counts.complete {
+		return
 	}
+	s.tallies[partition] = counts
+	if partition > s.lastShown && s.shown >= column.KeptRejects {
+		counts.Rejects = slices.Clone(counts.Rejects[:min(1, len(counts.Rejects))])
+		return
+	}
+	if old != nil {
+		s.shown -= len(old.Rejects)
+	}
+	s.shown, s.lastShown = s.shown+len(counts.Rejects), max(s.lastShown, partition)
 }
 
 // total adds up the partitions' tallies. It is complete if all of the given number are.
@@ -188,7 +200,7 @@ func (d *Dataset) rejects(rejectType *column.Type) Compute {
 		report := column.Report{Progress: t.BytesRead, OnReject: func(r column.Reject) {
 			if failure == nil {
 				file, line := r.Place.Position()
-				failure = out.write(Reject{file, line, out.text.Clone(r.Text), out.text.Clone(r.Reason)})
+				failure = out.write(Reject{file, line, out.keep(r.Text), out.keep(r.Reason)})
 			}
 		}}
 		// The sieve's own view of the task, so that its accumulators do not count again.

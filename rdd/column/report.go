@@ -8,7 +8,7 @@ import (
 // KeptRejects is how many rejects of one partition a Report keeps to show.
 const KeptRejects = 100
 
-// keptTextBytes bounds the text of a kept reject, since a line may be megabytes long.
+// keptTextBytes bounds the text and the reason of a kept reject, since a line may be megabytes long.
 const keptTextBytes = 4096
 
 // Report is what a source or a parser has to say about one partition, beside its records.
@@ -47,9 +47,11 @@ func (r *Report) Reject(place Place, text, reason string) {
 		r.OnReject(Reject{place, text, reason})
 	}
 	if len(r.Rejects) < KeptRejects {
-		r.Rejects = append(r.Rejects, Reject{place, strings.Clone(text[:min(len(text), keptTextBytes)]), strings.Clone(reason)})
+		r.Rejects = append(r.Rejects, Reject{place, excerpt(text), excerpt(reason)})
 	}
 }
+
+func excerpt(text string) string { return strings.Clone(text[:min(len(text), keptTextBytes)]) }
 
 // CountField adds to a field's counts. Call it for a batch or a partition, not for a row.
 func (r *Report) CountField(name string, c FieldCount) {
