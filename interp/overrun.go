@@ -21,7 +21,7 @@ type overrunError struct{ held, budget int64 }
 
 func (e *overrunError) Error() string {
 	return fmt.Sprintf("out of memory: stopped with %s in use, which is past the budget of %s: "+
-		"look for a slice, map or string that grows without end, or raise --memory", memory.FormatSize(e.held), memory.FormatSize(e.budget))
+		"look for very large records, or a slice, map or string that grows without end, or raise --memory", memory.FormatSize(e.held), memory.FormatSize(e.budget))
 }
 
 // watchHeap returns a context that ends with an *overrunError before the system would kill the

@@ -240,3 +240,17 @@ func TestAllGivesTheRecordsBeforeAFailureInManyPartitions(t *testing.T) {
 	s.refuse(`for range sc.Range(0, 1000, 1000).Map(func(i int) int { return 1 / (i - 700) }).All() { seen++ }`, "divide by zero")
 	s.expect(`seen`, "700")
 }
+
+func TestRejectsOfManyPartitionsTakeLittleMemory(t *testing.T) {
+	s := newTestSession(t, Options{})
+	s.must(`d := sc.Range(0, 20_000, 200).Map(func(i int) string { return fmt.Sprint(i, strings.Repeat("x", 1000)) }).TryMap(strconv.Atoi)`)
+	before := liveHeap()
+	s.expect(`d.Count()`, "0")
+	job := s.Jobs()[len(s.Jobs())-1]
+	if job.Rejected != 20_000 || len(job.Rejects) != 100 || !strings.HasPrefix(job.Rejects[99].Text, "99x") {
+		t.Errorf("%d rejects, of which %d are kept", job.Rejected, len(job.Rejects))
+	}
+	if grown := liveHeap() - before; grown > 4*memory.MiB {
+		t.Errorf("the rejects take %s", memory.FormatSize(grown))
+	}
+}

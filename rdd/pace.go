@@ -24,19 +24,38 @@ func (c *call) readPaced(d *Dataset, need column.Mask, emit column.Emit) error {
 	piece, rows := column.NewBatch(d.Type, need), probeRows
 	return t.Read(d, t.Partition, need, func(in *column.Batch) error {
 		for from := 0; from < in.Rows; {
-			b := in
-			if rows < in.Rows || from > 0 {
-				b = piece
-				b.View(in, from, min(from+rows, in.Rows))
-			}
-			from += b.Rows
+			b := someRows(in, from, rows, piece)
 			if err := emit(b); err != nil {
 				return err
 			}
-			rows = max(1, pacedBytes/(weigh(&c.out)/b.Rows+1))
+			from, rows = from+b.Rows, pace(weigh(&c.out), b.Rows)
 		}
 		return nil
 	})
+}
+
+// inLightPieces returns an Emit that cuts up heavy batches, for one that copies them.
+// Rows that share a long string, as a join's do, take little room until then.
+func inLightPieces(t *column.Type, emit column.Emit) column.Emit {
+	piece := column.NewBatch(t, column.All(t))
+	return func(in *column.Batch) (err error) {
+		for from, rows := 0, pace(weigh(in), in.Rows); from < in.Rows && err == nil; from += rows {
+			err = emit(someRows(in, from, rows, piece))
+		}
+		return err
+	}
+}
+
+// pace returns how many rows come to pacedBytes, going by the bytes of some.
+func pace(bytes, rows int) int { return max(1, pacedBytes/(bytes/max(rows, 1)+1)) }
+
+// someRows returns at most n rows of b, using view if that is not all of them.
+func someRows(b *column.Batch, from, n int, view *column.Batch) *column.Batch {
+	if from == 0 && n >= b.Rows {
+		return b
+	}
+	view.View(b, from, min(from+n, b.Rows))
+	return view
 }
 
 // weigh estimates the bytes of a batch, with those of its strings and slices.

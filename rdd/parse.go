@@ -33,7 +33,7 @@ func (d *Dataset) TryMap(f function.Func) *Dataset {
 		apply := t.start(f, function.Map, slices.Concat(need, column.Mask{true}))
 		rest, kept := column.NewBatch(d.Type, all), column.NewBatch(resultType, need)
 		var rows []int32
-		return t.Read(d, t.Partition, all, func(in *column.Batch) error {
+		return apply.readPaced(d, all, func(in *column.Batch) error {
 			for from := 0; from < in.Rows; {
 				rest.View(in, from, in.Rows)
 				out, err := apply.Map(rest)

@@ -129,7 +129,7 @@ func (a *action) save(d *Dataset, sink target, write partWriter) error {
 		if err != nil {
 			return err
 		}
-		return cmp.Or(write(part, read), part.Close())
+		return cmp.Or(write(part, func(emit column.Emit) error { return read(inLightPieces(d.Type, emit)) }), part.Close())
 	})
 	if err != nil {
 		return err

@@ -100,10 +100,11 @@ func TestHugeResultsAreRefusedWithinTheBudget(t *testing.T) {
 
 func TestExplodingFunctionsStayWithinTheBudget(t *testing.T) {
 	newHome(t).enduresWithinBudget(t, map[string]string{
-		`sc.Range(0, 100).FlatMap(func(i int) []int { s := make([]int, 1e6); s[i] = i; return s }).Sum()`:   "4950",
-		`sc.Range(0, 700).Map(func(i int) string { return strings.Repeat("x", 1e6+i) }).GrepV("y").Count()`: "700",
-		`sc.Range(0, 9000).Cartesian(sc.Range(0, 9000)).Count()`:                                            "81000000",
-		`sc.Range(0, 1).FlatMap(func(i int) []int { return make([]int, 1<<36+i) }).Sum()`:                   "out of memory",
+		`sc.Range(0, 100).FlatMap(func(i int) []int { s := make([]int, 1e6); s[i] = i; return s }).Sum()`:                     "4950",
+		`sc.Range(0, 700).Map(func(i int) string { return strings.Repeat("x", 1e6+i) }).GrepV("y").Count()`:                   "700",
+		`sc.Range(0, 600).Cartesian(sc.Parallelize([]string{strings.Repeat("x", 1e6)})).SaveAsTextFile("out.txt.zst"); 6 * 7`: "42",
+		`sc.Range(0, 9000).Cartesian(sc.Range(0, 9000)).Count()`:                                                              "81000000",
+		`sc.Range(0, 1).FlatMap(func(i int) []int { return make([]int, 1<<36+i) }).Sum()`:                                     "out of memory",
 	})
 }
 
