@@ -14,11 +14,12 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+	"weak"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/gospark/gospark/interp/value"
-	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/function"
 )
 
 // Frozen is a function with its own copy of all that it reads. Many tasks may use it at once.
@@ -36,7 +37,14 @@ type Frozen struct {
 	Prints bool
 	// Callees lists, in a fixed order, what its func values and the methods of its interfaces might be.
 	Callees []*ssa.Function
+	// Entry is the number of the entry that froze it.
+	Entry int
+
+	code []*ssa.Function
 }
+
+// Covers reports whether fn was found when the function was frozen, so that it writes to no variable and Globals has all that it reads.
+func (f *Frozen) Covers(fn *ssa.Function) bool { return slices.Contains(f.code, fn) }
 
 // Freezer freezes the functions of one session. It is safe for concurrent use.
 type Freezer struct {
@@ -45,14 +53,20 @@ type Freezer struct {
 
 	mu       sync.Mutex
 	facts    map[*ssa.Function]*facts
-	verdicts map[string]verdict // by the functions found in the captured values
+	verdicts map[string]verdict // by the functions and types found in the captured values
 	past     *program           // all that entries have run
 	earlier  []*ssa.Function    // steps that are not in it yet
+	// inRecords is what the interfaces in the records of any dataset might hold.
+	inRecords  []types.Type
+	broadcasts map[weak.Pointer[function.Broadcast]]contents
 }
 
 // NewFreezer returns a Freezer that finds a pointer to each variable of the session by calling cell.
 func NewFreezer(universe *value.Universe, cell func(*ssa.Global) reflect.Value) *Freezer {
-	return &Freezer{universe: universe, cell: cell, facts: map[*ssa.Function]*facts{}, verdicts: map[string]verdict{}}
+	return &Freezer{
+		universe: universe, cell: cell, facts: map[*ssa.Function]*facts{}, verdicts: map[string]verdict{},
+		broadcasts: map[weak.Pointer[function.Broadcast]]contents{},
+	}
 }
 
 // Forget drops what was concluded before types gained or lost methods.
@@ -70,84 +84,70 @@ func (z *Freezer) Freeze(f reflect.Value) (*Frozen, error) {
 	}
 	z.mu.Lock()
 	defer z.mu.Unlock()
-	s := &snapshot{program: z.newProgram(), closures: map[*value.Closure]reflect.Value{}}
-	s.copier = column.Copier{KeepStrings: true, KeepAliases: true, Visit: s.visit}
-	frozen := &Frozen{Func: s.copy(f), Globals: map[*ssa.Global]unsafe.Pointer{}}
-	root := value.ClosureOf(frozen.Func)
+	s := z.newSnapshot()
+	copied := s.copy(f)
+	root := value.ClosureOf(copied)
 	if root == nil { // the library made it, and nothing is known of it
-		frozen.MutatesArguments, frozen.SideEffects, frozen.Prints = true, true, true
-		return frozen, nil
+		return &Frozen{Func: copied, Entry: z.universe.Checker.LastEntry(), MutatesArguments: true, SideEffects: true, Prints: true}, nil
 	}
-	// Rows may bring code of their own. Those that hold a plain "any" are data, as from JSON.
+	// Rows may bring code of their own.
 	for _, param := range root.Fn.Params {
 		s.addEarlierCode(param.Type(), func(part types.Type) bool {
 			iface, ok := part.Underlying().(*types.Interface)
 			return !ok || !iface.Empty()
 		})
+		s.addRecordCode(param.Type())
 	}
+	frozen, err := s.finish(root.Fn)
+	if err != nil {
+		return nil, err
+	}
+	if mayHoldInterface(root.Fn.Signature) {
+		z.noteInRecords(s.boxed)
+	}
+	frozen.Func = copied
+	return frozen, nil
+}
+
+// FreezeMethods is Freeze for the methods of the given names, of t and of all its parts. The result has no Func.
+func (z *Freezer) FreezeMethods(t types.Type, names ...string) (*Frozen, error) {
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	s := z.newSnapshot()
+	for _, name := range names {
+		s.seen[name] = true
+	}
+	s.addType(t)
+	s.addRecordCode(t)
+	return s.finish(nil)
+}
+
+// finish copies the variables that the code reads, and judges it. root may be nil.
+func (s *snapshot) finish(root *ssa.Function) (*Frozen, error) {
+	frozen := &Frozen{Globals: map[*ssa.Global]unsafe.Pointer{}, Entry: s.universe.Checker.LastEntry()}
 	// A variable may hold a function that reads further variables.
 	for done := 0; done < len(s.globals); done++ {
-		frozen.Globals[s.globals[done]] = s.copy(z.cell(s.globals[done])).UnsafePointer()
+		frozen.Globals[s.globals[done]] = s.copy(s.cell(s.globals[done])).UnsafePointer()
 	}
 	var key strings.Builder
+	fmt.Fprintf(&key, "%p", root)
 	for _, fn := range s.functions {
 		fmt.Fprintf(&key, "%p", fn)
 	}
-	v, ok := z.verdicts[key.String()]
+	for _, t := range s.boxed {
+		fmt.Fprintf(&key, "%p", t)
+	}
+	v, ok := s.verdicts[key.String()]
 	if !ok {
-		v = s.judge(root.Fn)
-		z.verdicts[key.String()] = v
+		v = s.judge(root)
+		s.verdicts[key.String()] = v
 	}
 	if v.refusal != nil {
 		return nil, v.refusal
 	}
 	frozen.MutatesArguments, frozen.SideEffects, frozen.Prints = v.mutatesArguments, v.sideEffects, v.prints
-	frozen.Callees = slices.Concat(s.values, s.methods)
+	frozen.Callees, frozen.code = slices.Concat(s.values, s.methods), s.functions
 	return frozen, nil
-}
-
-// snapshot copies values, and gathers the code that they lead to.
-type snapshot struct {
-	*program
-	copier   column.Copier
-	closures map[*value.Closure]reflect.Value
-}
-
-func (s *snapshot) copy(v reflect.Value) reflect.Value {
-	copied := s.copier.Copy(v)
-	value.Retype([]reflect.Value{copied}, func(held any) any {
-		if t := s.universe.Source(reflect.TypeOf(held)); t != nil {
-			s.addType(t)
-		}
-		return held
-	})
-	s.settle()
-	return copied
-}
-
-// visit replaces a func value by one whose bindings are copies.
-func (s *snapshot) visit(v reflect.Value) {
-	if v.Kind() != reflect.Func {
-		return
-	}
-	closure := value.ClosureOf(v)
-	if closure == nil {
-		return
-	}
-	s.addCaptured(closure.Fn)
-	if len(closure.Bindings) == 0 {
-		return
-	}
-	copied, ok := s.closures[closure]
-	if !ok {
-		bindings := make([]reflect.Value, len(closure.Bindings))
-		copied = s.universe.Func(closure.Fn, bindings)
-		s.closures[closure] = copied // first, for the function may have captured itself
-		for i, binding := range closure.Bindings {
-			bindings[i] = s.copier.Copy(binding)
-		}
-	}
-	v.Set(value.As(copied, v.Type()))
 }
 
 type verdict struct {
@@ -185,7 +185,7 @@ func (p *program) judge(root *ssa.Function) (v verdict) {
 			v.sideEffects, v.prints = true, true
 		}
 	}
-	if root.Blocks == nil {
+	if root != nil && root.Blocks == nil {
 		v.mutatesArguments = len(writtenArguments(root)) > 0
 		return v
 	}

@@ -160,7 +160,7 @@ func (p *program) settle() {
 		}
 		p.waiting = slices.DeleteFunc(p.waiting, func(selection *types.Selection) bool {
 			name := selection.Obj().Name()
-			if !p.seen[name] {
+			if !p.seen[name] && !p.seen[everyMethod] {
 				return false
 			}
 			if fn := p.universe.Checker.Method(selection); fn != nil {

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/value"
 )
 
@@ -45,6 +44,7 @@ type analysis struct {
 	writes   map[write]bool
 	callers  map[*ssa.Function]token.Pos
 	changed  bool
+	calling  ssa.CallInstruction
 	pos      token.Pos // of the instruction at hand, or else of the user's call that led to it
 }
 
@@ -112,6 +112,8 @@ func (a *analysis) references(t types.Type) []types.Type {
 	}
 	if isImmutable(t) {
 		list = nil
+	} else if named, ok := t.(*types.Named); ok && named.Obj().Name() == "Value" && named.Obj().Pkg().Path() == "reflect" {
+		list = a.references(types.Universe.Lookup("any").Type())
 	}
 	a.leaves.Set(t, list)
 	return list
@@ -266,6 +268,7 @@ func (a *analysis) returned(v *ssa.Return) {
 
 func (a *analysis) call(instr ssa.CallInstruction) {
 	call, result := instr.Common(), instr.Value()
+	a.calling = instr
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
 		a.builtin(builtin.Name(), call.Args, result)
 		return
@@ -295,8 +298,22 @@ func (a *analysis) invoke(receiver ssa.Value, method *types.Func, args []ssa.Val
 		a.derive(callee.Params[0], a.refers[receiver])
 		a.enter(callee, append([]ssa.Value{nil}, args...), result)
 	}
-	if !implemented && isWritingMethod(method.Name()) {
+	// The library may implement it too.
+	changes := !implemented && !isReadingMethod(method.Name())
+	for _, t := range a.boxed {
+		found, _, _ := types.LookupFieldOrMethod(t, false, method.Pkg(), method.Name())
+		if found, ok := found.(*types.Func); ok && !isUsers(found.Pkg()) && types.AssignableTo(t, receiver.Type()) {
+			if declared := a.universe.Checker.Program.FuncValue(found); declared != nil {
+				changes = false
+				a.external(declared, append([]ssa.Value{receiver}, args...), result)
+			}
+		}
+	}
+	if changes {
 		a.store(a.refers[receiver], nil)
+	}
+	if !implemented && startsWithAny(method.Name(), "Read Put") && len(args) > 0 {
+		a.store(a.refers[args[0]], nil)
 	}
 }
 
@@ -316,31 +333,6 @@ func (a *analysis) enter(callee *ssa.Function, args []ssa.Value, result *ssa.Cal
 	}
 }
 
-func (a *analysis) external(callee *ssa.Function, args []ssa.Value, result *ssa.Call) {
-	if check.IsKeep(callee) {
-		return
-	}
-	for _, i := range writtenArguments(callee) {
-		a.store(a.refers[args[i]], nil)
-		if list, ok := args[i].Type().(*types.Slice); ok && types.IsInterface(list.Elem()) { // fmt.Sscan's pointers
-			a.store(a.elements(a.refers[args[i]], list.Elem()), nil)
-		}
-	}
-	if result == nil {
-		return
-	}
-	a.allocate(result)
-	a.add(a.contents, result, region{site: result})
-	switch {
-	case value.ReceiverName(callee) == "Broadcast" && value.IsAPI(callee):
-		a.derive(result, regions{{variable: "the value of a broadcast"}: true})
-	case returnsArgument(callee):
-		for _, arg := range args {
-			a.flow(result, a.refers[arg])
-		}
-	}
-}
-
 func (a *analysis) builtin(name string, args []ssa.Value, result *ssa.Call) {
 	switch name {
 	case "delete", "clear":
@@ -350,15 +342,20 @@ func (a *analysis) builtin(name string, args []ssa.Value, result *ssa.Call) {
 	case "ssa:wrapnilchk":
 		a.flow(result, a.refers[args[0]])
 	case "append":
-		a.allocate(result)
-		a.store(regions{{site: result}: true}, a.elementsOf(args[0]))
-		for r := range a.refers[args[0]] {
-			// A frozen slice has no spare capacity, so appending to the whole of it makes a new one.
-			if r.site != nil || r.variable == "" || r.cut {
-				a.flow(result, regions{r: true})
-			}
-		}
+		a.extend(result, args[0])
 		a.store(a.refers[result], a.elementsOf(args[1]))
+	}
+}
+
+// extend lets result be list with more at its end.
+func (a *analysis) extend(result, list ssa.Value) {
+	a.allocate(result)
+	a.store(regions{{site: result}: true}, a.elementsOf(list))
+	for r := range a.refers[list] {
+		// A frozen slice has no spare capacity, so appending to the whole of it makes a new one.
+		if r.site != nil || r.variable == "" || r.cut {
+			a.flow(result, regions{r: true})
+		}
 	}
 }
 

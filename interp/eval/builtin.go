@@ -42,12 +42,12 @@ func (m *Machine) statementBuiltin(name string) func(values) {
 		return func(args values) { args[0].Close() }
 	case "delete":
 		return func(args values) {
-			defer m.lockMap(args[0]).Unlock()
+			defer m.lockMap(args[0].UnsafePointer()).Unlock()
 			args[0].SetMapIndex(args[1], reflect.Value{})
 		}
 	case "clear":
 		return func(args values) {
-			defer m.lockMap(args[0]).Unlock()
+			defer m.lockMap(args[0].UnsafePointer()).Unlock()
 			args[0].Clear()
 		}
 	case "panic":
@@ -76,16 +76,6 @@ func valueBuiltin(name string) func(values) reflect.Value {
 		return func(args values) reflect.Value { return reflect.ValueOf(args[0].Len()) }
 	case "cap":
 		return func(args values) reflect.Value { return reflect.ValueOf(args[0].Cap()) }
-	case "append":
-		return func(args values) reflect.Value {
-			more := asSliceFor(args[0], args[1])
-			if n := args[0].Len() + more.Len(); n < 0 {
-				panic(value.RuntimeError("runtime error: growslice: len out of range"))
-			} else if n > args[0].Cap() {
-				value.CheckAllocation(n, more.Type().Elem().Size())
-			}
-			return reflect.AppendSlice(args[0], more)
-		}
 	case "copy":
 		return func(args values) reflect.Value {
 			return reflect.ValueOf(reflect.Copy(args[0], asSliceFor(args[0], args[1])))

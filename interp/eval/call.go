@@ -3,6 +3,7 @@ package eval
 import (
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -12,67 +13,75 @@ import (
 	"github.com/gospark/gospark/interp/value/native"
 )
 
-// callee returns what a call calls, as a host function or else as the register of a func value, and its arguments.
-func (e *emitter) callee(instr ssa.CallInstruction) (host reflect.Value, register string, signature reflect.Type, args []string) {
+// callee returns where the func value that a call calls lies, its type, and its arguments.
+func (e *emitter) callee(instr ssa.CallInstruction) (target operand, signature reflect.Type, args []operand) {
 	call := instr.Common()
 	args = e.operands(call.Args)
-	switch target := call.Value.(type) {
+	switch fn := call.Value.(type) {
 	case *ssa.Builtin:
-		if target.Name() == "recover" {
-			args = []string{"fr"}
+		if fn.Name() == "recover" {
+			args = []operand{theFrame()}
 		}
-		host = e.builtin(target.Name(), call)
-		return host, "", host.Type(), args
+		host := e.builtin(fn.Name(), call)
+		return constant(host), host.Type(), args
 	case *ssa.Function:
-		if signature = e.Universe.Signature(target); value.IsAPI(target) {
-			return e.apiFunc(instr, signature), "", signature, args
+		if signature = e.Universe.Signature(fn); value.IsAPI(fn) {
+			return constant(e.apiFunc(instr, signature)), signature, args
 		}
-		if host = e.compiledInstance(target); host.IsValid() {
-			return native.FuncAs(native.FuncOf(host), signature), "", signature, args
+		if host := e.compiledInstance(fn); host.IsValid() {
+			return constant(host), signature, args
 		}
-		return e.Universe.Func(target, nil), "", signature, args
+		return e.operand(fn), signature, args
 	}
 	signature = e.Universe.Erase(call.Signature())
 	if !call.IsInvoke() {
-		return host, e.variable(call.Value, 0), signature, args
+		return e.operand(call.Value), signature, args
 	}
 	pointer := reflect.TypeFor[unsafe.Pointer]()
-	receiver, method := e.variable(call.Value, 0), e.scratch(pointer, 0)
-	e.printf("%s = %s.Tab", method, receiver)
-	e.offset(method, method, native.MethodOffset(e.Universe.Interface(call.Value.Type()).MethodIndex(call.Method.Name())))
-	in := slices.AppendSeq([]reflect.Type{pointer}, signature.Ins())
-	return host, method, reflect.FuncOf(in, slices.Collect(signature.Outs()), false), slices.Insert(args, 0, receiver+".Data")
+	receiver, method := e.operand(call.Value), e.scratch(pointer, 0)
+	index := e.Universe.Interface(call.Value.Type()).MethodIndex(call.Method.Name())
+	e.do(func(f *frame) {
+		*in[native.Func](f, method) = native.MethodAt(notNil(in[value.Iface](f, receiver).Tab), index)
+	})
+	params := slices.AppendSeq([]reflect.Type{pointer}, signature.Ins())
+	args = slices.Insert(args, 0, receiver.plus(unsafe.Offsetof(value.Iface{}.Data)))
+	return method, reflect.FuncOf(params, slices.Collect(signature.Outs()), false), args
 }
 
 func (e *emitter) plainCall(v *ssa.Call) {
-	if fn, ok := v.Call.Value.(*ssa.Function); ok && check.IsKeep(fn) || e.inlineBuiltin(v) {
+	if fn, ok := v.Call.Value.(*ssa.Function); ok && check.IsKeep(fn) {
 		return
 	}
-	e.locate(v.Pos())
-	if host, register, signature, args := e.callee(v); host.IsValid() {
-		e.call(v, host, args...)
-	} else {
-		shape := e.signatureShape(signature)
-		e.printf("%s = *%s(%s)", e.scratch(shape, 0), e.typeName(reflect.PointerTo(shape)), register)
-		e.assign(v, e.scratch(shape, 0), args...)
+	if e.locate(v.Pos()); e.inlineBuiltin(v) {
+		return
 	}
-	if mayLinger(&v.Call) {
-		e.pollNow()
-	}
-}
-
-// mayLinger reports whether a call may stay in the library for so long that
-// an interrupted entry is left behind. It must do nothing more once it returns.
-func mayLinger(call *ssa.CallCommon) bool {
-	if _, ok := call.Value.(*ssa.Builtin); ok {
-		return false
-	}
-	callee := call.StaticCallee()
-	if callee == nil || value.PackageOf(callee) == "slices" {
-		return true
-	}
-	brief := []string{"strings", "strconv", "bytes", "math", "math/bits", "unicode", "unicode/utf8", "time", "sync/atomic", check.APIPath}
-	return callee.Blocks == nil && !slices.Contains(brief, value.PackageOf(callee))
+	target, signature, args := e.callee(v)
+	m, results := e.Machine, e.results(v)
+	callCompiled := compiledCall(e.signatureShape(signature), args, results)
+	var last atomic.Pointer[code]
+	e.do(func(f *frame) {
+		fn := notNil(*in[native.Func](f, target))
+		closure := value.ClosureAt(fn)
+		if closure == nil || closure.Fn.Blocks == nil {
+			callCompiled(f, fn)
+			f.thread.poll() // an entry that was left behind in the library must do nothing more
+			return
+		}
+		c := last.Load()
+		if c == nil || c.fn != closure.Fn {
+			c = m.code(closure.Fn)
+			last.Store(c)
+		}
+		callee := c.open(f.thread, closure.Bindings)
+		for i, arg := range args {
+			c.set(callee, len(closure.Bindings)+i, f.at(arg))
+		}
+		c.run(callee)
+		for i, result := range results {
+			c.outputs[i].move(f.at(result), c.result(callee, i))
+		}
+		c.close(callee)
+	})
 }
 
 func (e *emitter) inlineBuiltin(v *ssa.Call) bool {
@@ -80,26 +89,43 @@ func (e *emitter) inlineBuiltin(v *ssa.Call) bool {
 	if !ok {
 		return false
 	}
-	switch name := builtin.Name(); {
+	switch name, args := builtin.Name(), v.Call.Args; {
 	case name == "ssa:deferstack":
-		e.printf("%s = fr", e.operand(v))
-	case name == "len" && isString(v.Call.Args[0].Type()):
-		e.printf("%s = len(%s)", e.operand(v), e.variable(v.Call.Args[0], 0))
-	case (name == "len" || name == "cap") && e.erase(v.Call.Args[0]).Kind() == reflect.Slice:
-		e.printf("%s = %s.%s", e.operand(v), e.variable(v.Call.Args[0], 0), map[string]string{"len": "Len", "cap": "Cap"}[name])
+		e.move(e.shapeOf(v), e.operand(v), theFrame())
+	case name == "len" && (isString(args[0].Type()) || e.erase(args[0]).Kind() == reflect.Slice):
+		e.move(e.shapeOf(v), e.operand(v), e.operand(args[0]).plus(unsafe.Offsetof(slice{}.Len)))
+	case name == "cap" && e.erase(args[0]).Kind() == reflect.Slice:
+		e.move(e.shapeOf(v), e.operand(v), e.operand(args[0]).plus(unsafe.Offsetof(slice{}.Cap)))
+	case name == "append":
+		e.append(v)
 	default:
 		return false
 	}
 	return true
 }
 
+func (e *emitter) append(v *ssa.Call) {
+	to, list, more, elem := e.operand(v), e.operand(v.Call.Args[0]), e.operand(v.Call.Args[1]), e.erase(v).Elem()
+	typ, size, count := native.Word(elem), elem.Size(), more.plus(unsafe.Offsetof(slice{}.Len))
+	e.do(func(f *frame) {
+		s, added := *in[slice](f, list), *in[int](f, count) // more may be a string
+		old := s.Len
+		if s.Len += added; uint(s.Len) > uint(s.Cap) {
+			value.CheckAllocation(s.Len, size)
+			s = native.Grow(s.Data, s.Len, s.Cap, added, typ)
+		}
+		if added > 0 {
+			end := slice{Data: unsafe.Add(s.Data, uintptr(old)*size), Len: added}
+			native.Copy(typ, end, slice{Data: *in[unsafe.Pointer](f, more), Len: added})
+		}
+		*in[slice](f, to) = s
+	})
+}
+
 // laterCall evaluates the function and arguments of a go or defer statement, and hands the call to schedule.
-func (e *emitter) laterCall(instr ssa.CallInstruction, owner string, schedule func(*frame, func())) {
+func (e *emitter) laterCall(instr ssa.CallInstruction, owner operand, schedule func(*frame, func())) {
 	e.locate(instr.Pos())
-	host, register, signature, args := e.callee(instr)
-	if host.IsValid() {
-		register = e.constant(host)
-	}
+	target, signature, args := e.callee(instr)
 	params := slices.Collect(signature.Ins())
 	plain := reflect.FuncOf(params, slices.Collect(signature.Outs()), false)
 	in := append([]reflect.Type{reflect.TypeFor[*frame](), reflect.TypeFor[native.Func]()}, params...)
@@ -107,5 +133,5 @@ func (e *emitter) laterCall(instr ssa.CallInstruction, owner string, schedule fu
 		target, operands := args[1].UnsafePointer(), slices.Clone(args[2:])
 		schedule(frameOf(args[0]), func() { native.FuncAs(notNil(target), plain).Call(operands) })
 		return nil
-	}), append([]string{owner, register}, args...)...)
+	}), append([]operand{owner, target}, args...)...)
 }

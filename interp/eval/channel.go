@@ -70,7 +70,7 @@ func (e *emitter) send(v *ssa.Send) {
 	e.call(nil, makeFunc([]reflect.Type{reflect.TypeFor[*frame](), t, t.Elem()}, nil, func(args values) values {
 		frameOf(args[0]).thread.choose([]reflect.SelectCase{{Dir: reflect.SelectSend, Chan: args[1], Send: args[2]}}, true)
 		return nil
-	}), "fr", e.operand(v.Chan), e.operand(v.X))
+	}), theFrame(), e.operand(v.Chan), e.operand(v.X))
 }
 
 func (e *emitter) receive(v *ssa.UnOp) {
@@ -78,12 +78,12 @@ func (e *emitter) receive(v *ssa.UnOp) {
 	e.call(v, makeFunc([]reflect.Type{reflect.TypeFor[*frame](), e.erase(v.X)}, out, func(args values) values {
 		_, received, ok := frameOf(args[0]).thread.choose([]reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: args[1]}}, true)
 		return values{received, reflect.ValueOf(ok)}[:len(out)]
-	}), "fr", e.operand(v.X))
+	}), theFrame(), e.operand(v.X))
 }
 
 // selection prints a select. Its results are the case chosen, whether a receive succeeded, and a value for each receive.
 func (e *emitter) selection(v *ssa.Select) {
-	in, args, out := []reflect.Type{reflect.TypeFor[*frame]()}, []string{"fr"}, e.resultTypes(v)
+	in, args, out := []reflect.Type{reflect.TypeFor[*frame]()}, []operand{theFrame()}, e.resultTypes(v)
 	for _, state := range v.States {
 		t := e.erase(state.Chan)
 		in, args = append(in, t), append(args, e.operand(state.Chan))

@@ -4,41 +4,39 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
-	"io"
+	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"unsafe"
 
-	yaegi "github.com/traefik/yaegi/interp"
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/gospark/gospark/interp/value"
-	"github.com/gospark/gospark/interp/value/native"
 )
 
 // emitter prints one SSA function as Go for yaegi. That Go declares no type and
-// spells no literal but small integers: it takes both from the host's package h.
+// spells no literal but 0 and nil: it takes both from the host's package h.
 type emitter struct {
 	*Machine
+	target  *code
 	fn      *ssa.Function
 	written bool // by the user, so that its positions mean something
 
 	exports   map[string]reflect.Value
-	typeNames map[reflect.Type]string
-	names     map[ssa.Value]string
-	tuples    map[ssa.Value][]string
-	places    map[*ssa.Alloc]string
-	scratches map[scratchKey]string
-	registers map[string][]string // by the name of their type
-	count     int
+	locations map[ssa.Value]operand
+	tuples    map[ssa.Value][]operand
+	places    map[*ssa.Alloc]bool
+	placeOf   map[*ssa.Alloc]operand
+	scratches map[scratchKey]operand
+	spelled   map[int]bool       // the registers that yaegi uses
 	local     map[ssa.Value]bool // used only in its own block
-	free      map[reflect.Type][]string
+	free      map[reflect.Type][]operand
 
-	prologue, text strings.Builder
-	position       string    // the register that says where a panic comes from
-	at             token.Pos // what it is known to hold
+	text     strings.Builder
+	pending  []action // to come before the next line of text
+	actions  [][]action
+	position token.Pos
 }
 
 type scratchKey struct {
@@ -46,101 +44,88 @@ type scratchKey struct {
 	n     int
 }
 
-// emit returns fn as a function that runs in yaegi; see code.body. Each function has an interpreter of
-// its own, so compiling one never disturbs another that is running, and all of it can be collected.
-func (m *Machine) emit(fn *ssa.Function, results []reflect.Type) func(values) values {
+// emit gives c its body.
+func (m *Machine) emit(c *code) {
 	e := &emitter{
-		Machine: m, fn: fn, written: m.isWritten(fn),
-		exports: map[string]reflect.Value{}, typeNames: map[reflect.Type]string{}, names: map[ssa.Value]string{},
-		tuples: map[ssa.Value][]string{}, scratches: map[scratchKey]string{}, registers: map[string][]string{},
-		places: map[*ssa.Alloc]string{}, local: map[ssa.Value]bool{}, free: map[reflect.Type][]string{},
+		Machine: m, target: c, fn: c.fn, written: m.isWritten(c.fn),
+		exports: map[string]reflect.Value{}, locations: map[ssa.Value]operand{}, tuples: map[ssa.Value][]operand{},
+		places: map[*ssa.Alloc]bool{}, placeOf: map[*ssa.Alloc]operand{}, scratches: map[scratchKey]operand{}, spelled: map[int]bool{},
+		local: map[ssa.Value]bool{}, free: map[reflect.Type][]operand{},
 	}
-	params := []string{"fr " + e.typeName(reflect.TypeFor[unsafe.Pointer]()), "watch " + e.typeName(reflect.TypeFor[**int]())}
-	addParam := func(v ssa.Value) {
-		e.names[v] = "p" + strconv.Itoa(len(params))
-		params = append(params, e.names[v]+" "+e.hostType(e.shapeOf(v))) // yaegi would look a built-in type up at each call
+	e.newRegister(reflect.TypeFor[unsafe.Pointer]()) // frameRegister
+	addInput := func(v ssa.Value) {
+		e.operand(v)
+		c.inputs = append(c.inputs, moverOf(e.shapeOf(v)))
 	}
-	for _, v := range fn.FreeVars {
-		addParam(v)
+	for _, v := range c.fn.FreeVars {
+		addInput(v)
 	}
-	for _, v := range fn.Params {
-		addParam(v)
+	for _, v := range c.fn.Params {
+		addInput(v)
 	}
-	if len(params)+len(results) > 127 {
-		panic(&value.LimitError{Reason: "a function in the shell cannot have more than 125 parameters, results and captured variables"})
-	}
-	// yaegi leaves a function quietly at an operation that it lacks, so a last result says that a return was reached.
-	results = append(slices.Clip(results), reflect.TypeFor[bool]())
-	var resultNames []string
-	for _, t := range results {
-		resultNames = append(resultNames, e.typeName(t))
-	}
-	for _, block := range fn.Blocks {
-		if block != fn.Recover {
+	for _, block := range c.fn.Blocks {
+		if block != c.fn.Recover {
 			e.block(block)
 		}
 	}
-	body, err := e.load(e.source(params, resultNames))
-	if err != nil {
-		panic(&value.LimitError{Reason: fmt.Sprintf("internal error: yaegi rejects the form of %s: %v", fn.Name(), err)})
+	var err error
+	if c.compiled, err = compileInYaegi(e.source(), e.exports, e.actions); err != nil {
+		panic(&value.LimitError{Reason: fmt.Sprintf("internal error: yaegi rejects the form of %s: %v", c.fn.Name(), err)})
 	}
-	return native.BodyOf(body)
-}
-
-// source puts the function together. yaegi zeroes a frame when it makes it, and would allocate
-// each variable a second time at its declaration, so the function jumps over those.
-func (e *emitter) source(params, results []string) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "package main\nimport \"h\"\nfunc F(%s) (%s) {\ngoto b0\n", strings.Join(params, ", "), strings.Join(results, ", "))
-	for typ, names := range e.registers {
-		fmt.Fprintf(&out, "var %s %s\n", strings.Join(names, ", "), typ)
-	}
-	return out.String() + "b0:\n" + e.prologue.String() + e.text.String() + "}\n"
-}
-
-func (e *emitter) load(source string) (body reflect.Value, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("%v", r)
+	for i := range c.registers {
+		slot, ok := c.variables[registerName(i)]
+		if ok != e.spelled[i] {
+			panic(&value.LimitError{Reason: "internal error: yaegi has lost a variable of " + c.fn.Name()})
+		} else if !ok {
+			slot = -1
 		}
-	}()
-	interpreter := yaegi.New(yaegi.Options{Stdout: io.Discard, Stderr: io.Discard})
-	err = interpreter.Use(yaegi.Exports{
-		"h/h":                            e.exports,
-		"github.com/traefik/yaegi/yaegi": {"convert": reflect.ValueOf(convertAddress)},
-	})
-	if err != nil {
-		return body, err
+		c.slotOf = append(c.slotOf, slot)
 	}
-	if _, err = interpreter.Eval(source); err != nil {
-		return body, err
+}
+
+// source puts the function together. It jumps over the declarations, at which yaegi would allocate the variables again.
+func (e *emitter) source() string {
+	var out strings.Builder
+	out.WriteString("package main\nimport \"h\"\nfunc F() {\ngoto b0\n")
+	pointer := e.exportType(reflect.TypeFor[unsafe.Pointer]())
+	for _, register := range slices.Sorted(maps.Keys(e.spelled)) {
+		typ := e.target.registers[register].String()
+		if e.target.registers[register].Kind() == reflect.UnsafePointer {
+			typ = pointer
+		}
+		fmt.Fprintf(&out, "var %s %s\n", registerName(register), typ)
 	}
-	return interpreter.Symbols("main")["main"]["F"], nil
+	return out.String() + "b0:\n" + e.text.String() + "}\n"
 }
 
 func (e *emitter) printf(format string, args ...any) {
+	if e.pending != nil {
+		fmt.Fprintf(&e.text, "%s(%s)\n", e.exportType(triggerType(len(e.actions))), e.spellRegister(theFrame()))
+		e.actions, e.pending = append(e.actions, e.pending), nil
+	}
 	fmt.Fprintf(&e.text, format, args...)
 	e.text.WriteByte('\n')
 }
 
-// locate makes a panic of the next instruction point at pos.
+// do has the host act at this point.
+func (e *emitter) do(run func(*frame)) { e.pending = append(e.pending, action{run, e.position}) }
+
+func (e *emitter) move(shape reflect.Type, to, from operand) {
+	move := moverOf(shape)
+	e.do(func(f *frame) { move(f.at(to), f.at(from)) })
+}
+
+// locate makes a panic of the next action point at pos.
 func (e *emitter) locate(pos token.Pos) {
-	if !e.written || !pos.IsValid() || pos == e.at {
-		return
+	if e.written && pos.IsValid() {
+		e.position = pos
 	}
-	if e.position == "" {
-		e.position = e.newRegister(reflect.TypeFor[int]())
-		fmt.Fprintf(&e.prologue, "*watch = &%s\n", e.position)
-	}
-	e.printf("%s = %s", e.position, e.export(reflect.ValueOf(int(pos))))
-	e.at = pos
 }
 
 func (e *emitter) block(block *ssa.BasicBlock) {
 	if block.Index > 0 {
 		e.printf("b%d:", block.Index)
 	}
-	e.at = token.NoPos
 	lastUses := e.lastUses(block)
 	for _, instr := range block.Instrs {
 		switch instr := instr.(type) {
@@ -152,8 +137,13 @@ func (e *emitter) block(block *ssa.BasicBlock) {
 			e.printf("}")
 			e.jump(block, 1)
 		case *ssa.Return:
-			results := append(e.operands(instr.Results), e.export(reflect.ValueOf(true)))
-			e.printf("return %s", strings.Join(results, ", "))
+			results := e.operands(instr.Results)
+			e.do(func(f *frame) { f.results, f.returned = results, true })
+			e.printf("return")
+		case *ssa.Panic:
+			e.locate(instr.Pos())
+			e.call(nil, panicFor(instr), e.operand(instr.X))
+			e.printf("return")
 		default:
 			e.instruction(instr)
 		}
@@ -163,8 +153,8 @@ func (e *emitter) block(block *ssa.BasicBlock) {
 			continue
 		}
 		for _, v := range lastUses[instr] {
-			if name, ok := e.names[v]; ok {
-				e.free[e.shapeOf(v)] = append(e.free[e.shapeOf(v)], name)
+			if register, ok := e.locations[v]; ok {
+				e.free[e.shapeOf(v)] = append(e.free[e.shapeOf(v)], register)
 			}
 		}
 	}
@@ -177,7 +167,7 @@ func (e *emitter) jump(from *ssa.BasicBlock, n int) {
 	if n == 1 && from.Succs[0] == to {
 		edge += 1 + slices.Index(to.Preds[edge+1:], from)
 	}
-	var moves []string
+	var moves []func()
 	for i, instr := range to.Instrs {
 		phi, ok := instr.(*ssa.Phi)
 		if !ok {
@@ -189,78 +179,18 @@ func (e *emitter) jump(from *ssa.BasicBlock, n int) {
 		source := e.operand(phi.Edges[edge])
 		if other, ok := phi.Edges[edge].(*ssa.Phi); ok && other.Block() == to {
 			saved := e.scratch(e.shapeOf(phi), i)
-			e.printf("%s = %s", saved, source)
+			e.move(e.shapeOf(phi), saved, source)
 			source = saved
 		}
-		moves = append(moves, e.operand(phi)+" = "+source)
+		moves = append(moves, func() { e.move(e.shapeOf(phi), e.operand(phi), source) })
 	}
 	for _, move := range moves {
-		e.printf("%s", move)
+		move()
 	}
 	if to.Index <= from.Index { // every cycle has such an edge
-		e.poll(cyclesThrough(to))
+		e.do(func(f *frame) { f.thread.poll() })
 	}
 	e.printf("goto b%d", to.Index)
-}
-
-// poll lets a loop be interrupted: at every turn if turns can be slow, and else now and then.
-func (e *emitter) poll(loop []*ssa.BasicBlock) {
-	if loop == nil {
-		return
-	}
-	if !isQuick(loop) {
-		e.pollNow()
-		return
-	}
-	turns := e.scratch(reflect.TypeFor[int](), -1)
-	e.printf("%s++\nif %[1]s > 1000 {\n%[1]s = %s", turns, e.export(reflect.ValueOf(0)))
-	e.pollNow()
-	e.printf("}")
-}
-
-func (e *emitter) pollNow() { e.call(nil, func(f *frame) { f.thread.poll() }, "fr") }
-
-// isQuick reports whether the blocks do nothing that can take long without polling.
-func isQuick(blocks []*ssa.BasicBlock) bool {
-	for _, block := range blocks {
-		for _, instr := range block.Instrs {
-			switch instr := instr.(type) {
-			case *ssa.Call:
-				if callee := instr.Call.StaticCallee(); callee != nil && callee.Blocks == nil && !mayLinger(&instr.Call) {
-					return false
-				}
-			case *ssa.MakeSlice:
-				return false
-			case *ssa.BinOp:
-				if instr.Op == token.ADD && isString(instr.Type()) {
-					return false
-				}
-			}
-		}
-	}
-	return true
-}
-
-// cyclesThrough returns the blocks that lie on a way from block back to itself.
-func cyclesThrough(block *ssa.BasicBlock) (blocks []*ssa.BasicBlock) {
-	after := reachable(block, func(b *ssa.BasicBlock) []*ssa.BasicBlock { return b.Succs })
-	for b := range reachable(block, func(b *ssa.BasicBlock) []*ssa.BasicBlock { return b.Preds }) {
-		if after[b] {
-			blocks = append(blocks, b)
-		}
-	}
-	return blocks
-}
-
-func reachable(from *ssa.BasicBlock, next func(*ssa.BasicBlock) []*ssa.BasicBlock) map[*ssa.BasicBlock]bool {
-	seen := map[*ssa.BasicBlock]bool{}
-	for work := slices.Clone(next(from)); len(work) > 0; work = work[1:] {
-		if !seen[work[0]] {
-			seen[work[0]] = true
-			work = append(work, next(work[0])...)
-		}
-	}
-	return seen
 }
 
 func isString(t types.Type) bool {

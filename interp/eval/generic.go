@@ -21,7 +21,7 @@ func (m *Machine) compiledInstance(fn *ssa.Function) reflect.Value {
 	}
 	name := pkg + "." + value.BaseName(fn)
 	if name == "slices.SortFunc" || name == "slices.SortStableFunc" {
-		return sortByFunc(m.Universe.Signature(fn), name == "slices.SortStableFunc")
+		return m.sortByFunc(m.Universe.Signature(fn), name == "slices.SortStableFunc")
 	}
 	element, ok := args[len(args)-1].Underlying().(*types.Basic)
 	if !ok {
@@ -46,12 +46,12 @@ func orderedInstance[T cmp.Ordered](name string) reflect.Value {
 	}[name])
 }
 
-func sortByFunc(signature reflect.Type, stable bool) reflect.Value {
+func (m *Machine) sortByFunc(signature reflect.Type, stable bool) reflect.Value {
 	return reflect.MakeFunc(signature, func(args values) values {
-		list, compare := args[0], args[1]
+		list, compare, pair := args[0], m.Caller(args[1]), make(values, 2)
 		less := func(i, j int) bool {
-			notNil(compare.UnsafePointer())
-			return compare.Call(values{list.Index(i), list.Index(j)})[0].Int() < 0
+			pair[0], pair[1] = list.Index(i), list.Index(j)
+			return compare(pair)[0].Int() < 0
 		}
 		if stable {
 			sort.SliceStable(list.Interface(), less)

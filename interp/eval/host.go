@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"reflect"
-	"sync"
+	"slices"
 	"unicode/utf8"
 	"unsafe"
 
@@ -34,7 +34,7 @@ func (e *emitter) hosted(instr ssa.Instruction) {
 	case *ssa.MakeChan:
 		e.call(v, makeChan(e.erase(v)), e.index(v.Size, 1))
 	case *ssa.IndexAddr:
-		e.call(v, indexAddress(e.erase(v.X)), e.operand(v.X), e.index(v.Index, 1))
+		e.indexAddress(v)
 	case *ssa.Index:
 		e.call(v, indexValue(e.erase(v.X)), e.operand(v.X), e.index(v.Index, 1))
 	case *ssa.Slice:
@@ -44,12 +44,7 @@ func (e *emitter) hosted(instr ssa.Instruction) {
 	case *ssa.Lookup:
 		e.lookup(v)
 	case *ssa.MapUpdate:
-		t := e.erase(v.Map)
-		e.call(nil, makeFunc([]reflect.Type{t, t.Key(), t.Elem()}, nil, func(args values) values {
-			defer m.lockMap(args[0]).Unlock()
-			args[0].SetMapIndex(args[1], args[2])
-			return nil
-		}), e.operand(v.Map), e.operand(v.Key), e.operand(v.Value))
+		e.update(v)
 	case *ssa.Range:
 		e.call(v, startRange(e.erase(v.X)), e.operand(v.X))
 	case *ssa.Next:
@@ -63,12 +58,18 @@ func (e *emitter) hosted(instr ssa.Instruction) {
 	}
 }
 
-func (m *Machine) makeInterface(v *ssa.MakeInterface) reflect.Value {
-	concrete, iface := m.Universe.Concrete(v.X.Type()), m.Universe.Interface(v.Type())
-	return makeFunc([]reflect.Type{concrete.Go}, []reflect.Type{reflect.TypeFor[value.Iface]()}, func(args values) values {
-		boxed := args[0].Interface()
-		(*value.Iface)(unsafe.Pointer(&boxed)).Tab = concrete.Word()
-		return values{reflect.ValueOf(mustImplement(iface, boxed))}
+func (e *emitter) makeInterface(v *ssa.MakeInterface) {
+	concrete, iface := e.Universe.Concrete(v.X.Type()), e.Universe.Interface(v.Type())
+	to, from, move := e.operand(v), e.operand(v.X), moverOf(e.shapeOf(v.X))
+	e.do(func(f *frame) {
+		boxed := value.Iface{Tab: concrete.Word()}
+		if concrete.Direct {
+			boxed.Data = *in[unsafe.Pointer](f, from)
+		} else {
+			boxed.Data = allocate(concrete.Go)
+			move(boxed.Data, f.at(from))
+		}
+		*in[value.Iface](f, to) = mustImplement(iface, *(*any)(unsafe.Pointer(&boxed)))
 	})
 }
 
@@ -148,17 +149,21 @@ func (e *emitter) equality(x, y ssa.Value, want bool) any {
 func (e *emitter) makeClosure(v *ssa.MakeClosure) {
 	fn := v.Fn.(*ssa.Function)
 	body, signature := e.code(fn), e.signatureShape(e.Universe.Signature(fn))
-	var in []reflect.Type
+	to, bindings := e.operand(v), e.operands(v.Bindings)
+	var like values
 	for _, free := range fn.FreeVars {
-		in = append(in, e.erase(free))
+		like = append(like, reflect.New(e.erase(free)).Elem())
 	}
-	e.call(v, makeFunc(in, []reflect.Type{reflect.TypeFor[native.Func]()}, func(args values) values {
-		closure := &value.Closure{Fn: fn, Bindings: make(values, len(args))}
-		for i, arg := range args {
-			closure.Bindings[i] = value.Addressable(arg)
+	e.do(func(f *frame) {
+		closure := &value.Closure{Fn: fn, Bindings: make(values, len(bindings))}
+		for i, binding := range bindings {
+			typ := native.Word(like[i].Type())
+			copied := native.New(typ)
+			native.Move(typ, copied, f.at(binding))
+			closure.Bindings[i] = native.ValueAt(like[i], copied)
 		}
-		return values{reflect.ValueOf(native.Label(body.funcValue(closure.Bindings, signature), closure))}
-	}), e.operands(v.Bindings)...)
+		*in[native.Func](f, to) = native.Label(body.funcValue(closure.Bindings, signature), closure)
+	})
 }
 
 // conversion returns the function that converts between numbers, strings, and slices of bytes or runes.
@@ -173,6 +178,14 @@ func conversion(from, to reflect.Type) reflect.Value {
 		return reflect.TypeFor[[]rune]()
 	}
 	from, to = plain(from), plain(to)
+	switch bytes := reflect.TypeFor[[]byte](); {
+	case from.Kind() == reflect.String && to == bytes:
+		return reflect.ValueOf(func(s string) []byte { return slices.Clip([]byte(s)) })
+	case from == bytes && to.Kind() == reflect.String:
+		return reflect.ValueOf(func(b []byte) string { return string(b) })
+	case from.Kind() == reflect.Float64 && (to.Kind() == reflect.Int || to.Kind() == reflect.Int64):
+		return reflect.ValueOf(func(x float64) int64 { return int64(x) })
+	}
 	return makeFunc([]reflect.Type{from}, []reflect.Type{to}, func(args values) values {
 		x := args[0]
 		switch {
@@ -194,29 +207,28 @@ func makeSlice(t reflect.Type) func(length, capacity int) slice {
 	return func(length, capacity int) slice {
 		value.CheckMake(length, capacity, size)
 		value.CheckAllocation(capacity, size)
-		return slice{reflect.MakeSlice(t, length, capacity).UnsafePointer(), length, capacity}
+		return slice{Data: reflect.MakeSlice(t, length, capacity).UnsafePointer(), Len: length, Cap: capacity}
 	}
 }
 
 // nothing returns a slice that takes no memory. Indexing it raises Go's own panics.
 func nothing(length, capacity int) []struct{} { return make([]struct{}, length, capacity) }
 
-func indexAddress(t reflect.Type) any {
-	if t.Kind() == reflect.Slice {
-		size := t.Elem().Size()
-		return func(s slice, i int) unsafe.Pointer {
-			if uint(i) >= uint(s.Len) {
-				_ = nothing(s.Len, s.Len)[i]
-			}
-			return unsafe.Add(s.Data, uintptr(i)*size)
+func (e *emitter) indexAddress(v *ssa.IndexAddr) {
+	t, list, index, to, size := e.erase(v.X), e.operand(v.X), e.index(v.Index, 1), e.operand(v), e.erase(v).Elem().Size()
+	element := func(f *frame, data unsafe.Pointer, length int) {
+		i := *in[int](f, index)
+		if uint(i) >= uint(length) {
+			_ = nothing(length, length)[i]
 		}
+		*in[unsafe.Pointer](f, to) = unsafe.Add(data, uintptr(i)*size)
 	}
-	length, size := t.Elem().Len(), t.Elem().Elem().Size()
-	return func(array unsafe.Pointer, i int) unsafe.Pointer {
-		notNil(array)
-		_ = nothing(length, length)[i]
-		return unsafe.Add(array, uintptr(i)*size)
+	if t.Kind() == reflect.Slice {
+		e.do(func(f *frame) { element(f, in[slice](f, list).Data, in[slice](f, list).Len) })
+		return
 	}
+	length := t.Elem().Len()
+	e.do(func(f *frame) { element(f, notNil(*in[unsafe.Pointer](f, list)), length) })
 }
 
 func indexValue(t reflect.Type) any {
@@ -231,7 +243,8 @@ func indexValue(t reflect.Type) any {
 }
 
 func (e *emitter) slice(v *ssa.Slice) {
-	args := []string{e.operand(v.X), "0", "0", "0"}
+	zero := constant(reflect.ValueOf(0))
+	args := []operand{e.operand(v.X), zero, zero, zero}
 	for i, bound := range []ssa.Value{v.Low, v.High, v.Max} {
 		if bound != nil {
 			args[i+1] = e.index(bound, i+1)
@@ -261,7 +274,7 @@ func (e *emitter) slice(v *ssa.Slice) {
 		if cap(part) > 0 { // never point past the end
 			s.Data = unsafe.Add(s.Data, uintptr(low)*size)
 		}
-		return slice{s.Data, len(part), cap(part)}
+		return slice{Data: s.Data, Len: len(part), Cap: cap(part)}
 	}
 	if t.Kind() == reflect.Slice {
 		e.call(v, cut, args...)
@@ -274,7 +287,7 @@ func (e *emitter) slice(v *ssa.Slice) {
 		if isMake {
 			value.CheckMake(high, n, size)
 		}
-		return cut(slice{notNil(array), n, n}, low, high, limit)
+		return cut(slice{Data: notNil(array), Len: n, Cap: n}, low, high, limit)
 	}, args...)
 }
 
@@ -288,45 +301,16 @@ func arrayPointer(n int) func(slice) unsafe.Pointer {
 	}
 }
 
-// lockMap keeps goroutines that race on a map from ending the process, as Go would.
-func (m *Machine) lockMap(v reflect.Value) *sync.Mutex {
-	lock := &m.mapLocks[v.Pointer()/48%uintptr(len(m.mapLocks))]
-	lock.Lock()
-	return lock
-}
-
-func (e *emitter) lookup(v *ssa.Lookup) {
-	m, t, out := e.Machine, e.erase(v.X), e.resultTypes(v)
-	if t.Kind() == reflect.String {
-		e.call(v, indexValue(t), e.operand(v.X), e.index(v.Index, 1))
-		return
-	}
-	e.call(v, makeFunc([]reflect.Type{t, t.Key()}, out, func(args values) values {
-		defer m.lockMap(args[0]).Unlock()
-		if found := args[0].MapIndex(args[1]); found.IsValid() {
-			return values{found, reflect.ValueOf(true)}[:len(out)]
-		}
-		return values{reflect.Zero(t.Elem()), reflect.ValueOf(false)}[:len(out)]
-	}), e.operand(v.X), e.operand(v.Index))
-}
-
 type stringRange struct {
 	text string
 	at   int
-}
-
-type mapRange struct {
-	source  reflect.Value
-	entries *reflect.MapIter
 }
 
 func startRange(t reflect.Type) any {
 	if t.Kind() == reflect.String {
 		return func(s string) *stringRange { return &stringRange{text: s} }
 	}
-	return makeFunc([]reflect.Type{t}, []reflect.Type{reflect.TypeFor[*mapRange]()}, func(args values) values {
-		return values{reflect.ValueOf(&mapRange{args[0], args[0].MapRange()})}
-	})
+	return startMapRange(t)
 }
 
 func (e *emitter) next(v *ssa.Next) {
@@ -338,13 +322,5 @@ func (e *emitter) next(v *ssa.Next) {
 		}, e.operand(v.Iter))
 		return
 	}
-	m, out := e.Machine, e.resultTypes(v)
-	e.call(v, makeFunc([]reflect.Type{reflect.TypeFor[*mapRange]()}, out, func(args values) values {
-		r := (*mapRange)(args[0].UnsafePointer())
-		defer m.lockMap(r.source).Unlock()
-		if r.entries.Next() {
-			return values{reflect.ValueOf(true), r.entries.Key(), r.entries.Value()}
-		}
-		return values{reflect.ValueOf(false), reflect.Zero(out[1]), reflect.Zero(out[2])}
-	}), e.operand(v.Iter))
+	e.nextInMap(v)
 }

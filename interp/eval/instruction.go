@@ -14,7 +14,7 @@ import (
 	"github.com/gospark/gospark/interp/value"
 )
 
-// instruction prints an instruction that does not end its block, or a panic.
+// instruction prints an instruction that does not end its block.
 func (e *emitter) instruction(instr ssa.Instruction) {
 	switch v := instr.(type) {
 	case *ssa.Phi, *ssa.Extract, *ssa.DebugRef, *ssa.RunDefers: // edges, tuples and code.call see to these
@@ -25,35 +25,28 @@ func (e *emitter) instruction(instr ssa.Instruction) {
 	case *ssa.UnOp:
 		e.unary(v)
 	case *ssa.Store:
-		e.printf("%s = %s", e.deref(v.Addr, v.Pos()), e.operand(v.Val))
+		e.store(v)
 	case *ssa.FieldAddr:
-		if e.place(v) != "" {
-			return
-		}
-		e.locateNil(v.X, v.Pos())
-		e.offset(e.operand(v), e.variable(v.X, 0), e.Universe.Field(pointee(v.X), v.Field).Offset)
+		e.fieldAddress(v)
 	case *ssa.Field:
-		e.printf("%s = %s.F%d", e.operand(v), e.variable(v.X, 0), e.Universe.Field(v.X.Type(), v.Field).Index[0])
+		e.move(e.shapeOf(v), e.operand(v), e.operand(v.X).plus(e.Universe.Field(v.X.Type(), v.Field).Offset))
 	case *ssa.ChangeType:
-		e.printf("%s = %s", e.operand(v), e.changeType(v))
+		e.changeType(v)
 	case *ssa.Convert:
 		e.convert(v)
 	case *ssa.Call:
 		e.plainCall(v)
 	case *ssa.Go:
-		e.laterCall(v, "fr", func(f *frame, call func()) { f.thread.spawn(call) })
+		e.laterCall(v, theFrame(), func(f *frame, call func()) { f.thread.spawn(call) })
 	case *ssa.Defer:
-		stack := "fr"
+		stack := theFrame()
 		if v.DeferStack != nil {
 			stack = e.operand(v.DeferStack)
 		}
 		e.laterCall(v, stack, func(f *frame, call func()) { f.deferred = append(f.deferred, call) })
-	case *ssa.Panic:
-		e.locate(v.Pos())
-		e.call(nil, panicFor(v), e.operand(v.X))
 	case *ssa.MakeInterface:
 		if !isKept(v) {
-			e.call(v, e.makeInterface(v), e.operand(v.X))
+			e.makeInterface(v)
 		}
 	default:
 		e.locate(instr.Pos())
@@ -89,17 +82,20 @@ func (e *emitter) alloc(v *ssa.Alloc) {
 		})
 		return
 	}
-	if place := e.place(v); place != "" {
-		e.printf("%s = %s", place, e.constant(reflect.Zero(t)))
+	if place, ok := e.place(v); ok {
+		e.move(e.shape(t), place, constant(reflect.Zero(t)))
 		return
 	}
 	if t.Size() > value.SurelyFits {
 		e.locate(v.Pos())
 	}
-	e.call(v, func() unsafe.Pointer { return allocate(t) })
-	if e.isResult(v) {
-		e.call(nil, func(f *frame, p unsafe.Pointer) { f.results = append(f.results, p) }, "fr", e.operand(v))
-	}
+	to, isResult := e.operand(v), e.isResult(v)
+	e.do(func(f *frame) {
+		p := allocate(t)
+		if *in[unsafe.Pointer](f, to) = p; isResult {
+			f.named = append(f.named, p)
+		}
+	})
 }
 
 // isResult reports whether v holds a result of a function that defers. go/ssa allocates those in order.
@@ -119,23 +115,23 @@ func (e *emitter) locateNil(p ssa.Value, pos token.Pos) {
 // maxPlace bounds the bytes of a variable that is kept in a register.
 const maxPlace = 512
 
-// place returns the register, or the field of one, that stands for what p points
-// to. It returns "" unless p is in a local struct whose address goes nowhere.
-func (e *emitter) place(p ssa.Value) string {
+// place returns the register, or the field of one, that stands for what p
+// points to. There is one only if p is in a local variable whose address goes nowhere.
+func (e *emitter) place(p ssa.Value) (operand, bool) {
 	switch p := p.(type) {
 	case *ssa.FieldAddr:
-		if outer := e.place(p.X); outer != "" {
-			return fmt.Sprintf("%s.F%d", outer, e.Universe.Field(pointee(p.X), p.Field).Index[0])
+		if outer, ok := e.place(p.X); ok {
+			return outer.plus(e.Universe.Field(pointee(p.X), p.Field).Offset), true
 		}
 	case *ssa.Alloc:
 		if _, known := e.places[p]; !known {
-			if e.places[p] = ""; isOnlyAccessed(p) && !e.isResult(p) && e.erase(p).Elem().Size() <= maxPlace {
-				e.places[p] = e.newRegister(e.shape(e.erase(p).Elem()))
+			if e.places[p] = isOnlyAccessed(p) && !e.isResult(p) && e.erase(p).Elem().Size() <= maxPlace; e.places[p] {
+				e.placeOf[p] = e.newRegister(e.shape(e.erase(p).Elem()))
 			}
 		}
-		return e.places[p]
+		return e.placeOf[p], e.places[p]
 	}
-	return ""
+	return operand{}, false
 }
 
 func isOnlyAccessed(p ssa.Value) bool {
@@ -152,61 +148,88 @@ func isOnlyAccessed(p ssa.Value) bool {
 	})
 }
 
-func (e *emitter) deref(p ssa.Value, pos token.Pos) string {
-	if place := e.place(p); place != "" {
-		return place
+func (e *emitter) load(v *ssa.UnOp) {
+	if place, ok := e.place(v.X); ok {
+		e.move(e.shapeOf(v), e.operand(v), place)
+		return
 	}
-	e.locateNil(p, pos)
-	return fmt.Sprintf("*%s(%s)", e.typeName(reflect.PointerTo(e.shape(e.erase(p).Elem()))), e.variable(p, 0))
+	e.locateNil(v.X, v.Pos())
+	to, address, move := e.operand(v), e.operand(v.X), moverOf(e.shapeOf(v))
+	e.do(func(f *frame) { move(f.at(to), notNil(*in[unsafe.Pointer](f, address))) })
 }
 
-func (e *emitter) offset(dest, base string, n uintptr) {
-	e.printf("%s = %s(%s(%s))", dest, e.typeName(reflect.TypeFor[unsafe.Pointer]()), e.typeName(offsetType(n)), base)
+func (e *emitter) store(v *ssa.Store) {
+	if place, ok := e.place(v.Addr); ok {
+		e.move(e.shapeOf(v.Val), place, e.operand(v.Val))
+		return
+	}
+	e.locateNil(v.Addr, v.Pos())
+	address, from, move := e.operand(v.Addr), e.operand(v.Val), moverOf(e.shapeOf(v.Val))
+	e.do(func(f *frame) { move(notNil(*in[unsafe.Pointer](f, address)), f.at(from)) })
+}
+
+func (e *emitter) fieldAddress(v *ssa.FieldAddr) {
+	if _, ok := e.place(v); ok {
+		return
+	}
+	e.locateNil(v.X, v.Pos())
+	to, base, offset := e.operand(v), e.operand(v.X), e.Universe.Field(pointee(v.X), v.Field).Offset
+	e.do(func(f *frame) { *in[unsafe.Pointer](f, to) = unsafe.Add(notNil(*in[unsafe.Pointer](f, base)), offset) })
 }
 
 // changeType needs no work, except that each interface type has itabs of its own.
-func (e *emitter) changeType(v *ssa.ChangeType) string {
-	if !types.IsInterface(v.Type()) {
-		return e.operand(v.X)
+func (e *emitter) changeType(v *ssa.ChangeType) {
+	if types.IsInterface(v.Type()) {
+		e.call(v, e.changeInterface(v.X.Type(), v.Type()), e.operand(v.X))
+	} else {
+		e.move(e.shapeOf(v), e.operand(v), e.operand(v.X))
 	}
-	return e.function(e.changeInterface(v.X.Type(), v.Type())) + "(" + e.operand(v.X) + ")"
 }
 
 func (e *emitter) unary(v *ssa.UnOp) {
 	switch v.Op {
 	case token.MUL:
-		e.printf("%s = %s", e.operand(v), e.deref(v.X, v.Pos()))
+		e.load(v)
 	case token.ARROW:
 		e.locate(v.Pos())
 		e.receive(v)
 	case token.NOT:
-		e.printf("%s = %s == %s", e.operand(v), e.variable(v.X, 0), e.export(reflect.ValueOf(false)))
+		e.printf("%s = %s == %s", e.spell(v), e.variable(v.X, 0), e.export(reflect.ValueOf(false)))
 	default:
-		e.printf("%s = %s%s", e.operand(v), v.Op, e.variable(v.X, 0))
+		e.printf("%s = %s%s", e.spell(v), v.Op, e.variable(v.X, 0))
 	}
 }
 
 func isComparison(op token.Token) bool { return op.Precedence() == token.EQL.Precedence() }
 
 func (e *emitter) binary(v *ssa.BinOp) {
+	known, isKnown := v.Y.(*ssa.Const)
 	switch {
 	case isComparison(v.Op):
 		if !isCondition(v) {
-			e.printf("%s = %s", e.operand(v), e.comparison(v))
+			e.printf("%s = %s", e.spell(v), e.comparison(v))
 		}
+		return
 	case v.Op == token.SHL || v.Op == token.SHR:
-		count := e.variable(v.Y, 1)
-		if c, ok := v.Y.(*ssa.Const); e.shapeOf(v.Y).Kind() <= reflect.Int64 && (!ok || c.Int64() < 0) {
+		if e.shapeOf(v.Y).Kind() <= reflect.Int64 && (!isKnown || known.Int64() < 0) {
 			e.locate(v.Pos())
-			e.printf("if %s < 0 {\n%s()\n}", count, e.function(func() { panic(value.RuntimeError("runtime error: negative shift amount")) }))
+			e.printf("if %s < 0 {", e.variable(v.Y, 1))
+			e.do(func(*frame) { panic(value.RuntimeError("runtime error: negative shift amount")) })
+			e.printf("}")
 		}
-		e.printf("%s = %s %s %s", e.operand(v), e.variable(v.X, 0), v.Op, count)
 	case v.Op == token.QUO || v.Op == token.REM:
 		e.locate(v.Pos())
-		e.printf("%s = %s %s %s", e.operand(v), e.variable(v.X, 0), v.Op, e.variable(v.Y, 1))
+		e.do(func(*frame) {}) // records the position
+	case isString(v.Type()):
+		e.locate(v.Pos())
+		x, y := e.operand(v.X), e.operand(v.Y)
+		e.do(func(f *frame) { value.CheckAllocation(len(*in[string](f, x))+len(*in[string](f, y)), 1) })
+		fallthrough
 	default:
-		e.printf("%s = %s %s %s", e.operand(v), e.variable(v.X, 0), v.Op, e.operand(v.Y))
+		e.printf("%s = %s %s %s", e.spell(v), e.variable(v.X, 0), v.Op, e.spell(v.Y))
+		return
 	}
+	e.printf("%s = %s %s %s", e.spell(v), e.variable(v.X, 0), v.Op, e.variable(v.Y, 1))
 }
 
 // isCondition reports whether v's one use is the branch just after it, which then does the comparing.
@@ -227,16 +250,20 @@ func (e *emitter) comparison(v *ssa.BinOp) string {
 	x, y := v.X, v.Y
 	t := e.erase(x)
 	if t.Kind() != reflect.Slice && t.Kind() != reflect.Interface && t.Kind() != reflect.Struct && t.Kind() != reflect.Array {
-		return fmt.Sprintf("%s %s %s", e.variable(x, 0), v.Op, e.operand(y))
+		return fmt.Sprintf("%s %s %s", e.variable(x, 0), v.Op, e.spell(y))
 	}
 	if isNil(x) {
 		x, y = y, x
 	}
-	if field := map[reflect.Kind]string{reflect.Slice: "Data", reflect.Interface: "Tab"}[t.Kind()]; field != "" && isNil(y) {
-		return fmt.Sprintf("%s.%s %s nil", e.variable(x, 0), field, v.Op)
+	result := e.scratch(reflect.TypeFor[bool](), 0)
+	if (t.Kind() == reflect.Slice || t.Kind() == reflect.Interface) && isNil(y) { // the first word of either tells
+		first, want := e.operand(x), v.Op == token.EQL
+		e.do(func(f *frame) { *in[bool](f, result) = (*in[unsafe.Pointer](f, first) == nil) == want })
+	} else {
+		e.locate(v.Pos())
+		e.callInto([]operand{result}, e.equality(x, y, v.Op == token.EQL), e.operand(x), e.operand(y))
 	}
-	e.locate(v.Pos())
-	return fmt.Sprintf("%s(%s, %s)", e.function(e.equality(x, y, v.Op == token.EQL)), e.operand(x), e.operand(y))
+	return e.spellRegister(result)
 }
 
 func isNil(v ssa.Value) bool {
@@ -249,9 +276,9 @@ func (e *emitter) convert(v *ssa.Convert) {
 	isInteger := func(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uint64 }
 	switch {
 	case from == to:
-		e.printf("%s = %s", e.operand(v), e.operand(v.X))
+		e.move(to, e.operand(v), e.operand(v.X))
 	case isInteger(from) && (isInteger(to) || to.Kind() == reflect.Float64):
-		e.printf("%s = %s(%s)", e.operand(v), to, e.variable(v.X, 0))
+		e.printf("%s = %s(%s)", e.spell(v), to, e.variable(v.X, 0))
 	default:
 		e.call(v, conversion(e.erase(v.X), e.erase(v)), e.operand(v.X))
 	}

@@ -1,9 +1,9 @@
 // Package eval runs checked entries in yaegi.
 //
 // yaegi misreads much ordinary Go, so it is never given the user's. Each SSA function is
-// printed, at its first call, as a Go function of labels, jumps, arithmetic, loads, stores
-// and calls, over registers that have the layout of the real types (emit.go). All else is
-// a call of a host function (host.go), and frames, defers and panics are kept here (thread.go).
+// printed, at its first call, as a Go function of labels, jumps, comparisons and arithmetic, over
+// registers that have the layout of the real types (emit.go). Whatever touches memory or calls is an
+// action of the host's on those registers (host.go), and frames, defers and panics are kept here (code.go, thread.go).
 package eval
 
 import (
@@ -22,6 +22,7 @@ import (
 	"github.com/gospark/gospark/interp/capture"
 	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/interp/value/native"
 )
 
 // Options configure a Machine.
@@ -186,7 +187,7 @@ func (m *Machine) cell(global *ssa.Global) reflect.Value {
 
 func allocate(t reflect.Type) unsafe.Pointer {
 	value.CheckAllocation(1, t.Size())
-	return reflect.New(t).UnsafePointer()
+	return native.New(native.Word(t))
 }
 
 // Run checks an entry and, if all of it is right, runs it. An entry that fails defines nothing.
@@ -221,7 +222,7 @@ func (m *Machine) execute(ctx context.Context, result *Result) error {
 	m.mu.Unlock()
 	return m.Do(ctx, func() {
 		for _, step := range result.Entry.Steps {
-			(&code{machine: m, fn: step}).call(nil, nil)
+			m.runOnce(step)
 		}
 		result.Defined = m.variables(result.Entry.Defined)
 	})
@@ -259,6 +260,3 @@ func (m *Machine) release(objects []types.Object) {
 		}
 	}
 }
-
-// Freeze copies what the func value f has captured, or says why a dataset cannot be given f.
-func (m *Machine) Freeze(f reflect.Value) (*capture.Frozen, error) { return m.freezer.Freeze(f) }

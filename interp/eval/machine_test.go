@@ -228,6 +228,15 @@ func TestWhatFreezingFinds(t *testing.T) {
 		n, words, table, rows := 0, []string{"b", "a"}, map[string]int{}, [][]float64{{1}}
 		re, random, buffer := regexp.MustCompile("a"), rand.New(rand.NewSource(1)), new(bytes.Buffer)
 		ds := sc.Parallelize(words)
+		raw, big1, query, sorted := []byte("abc"), big.NewInt(1), url.Values{}, []int{1}
+		swap, zone, link := strings.NewReplacer("a", "b"), time.UTC, &url.URL{}
+		_, subnet, _ := net.ParseCIDR("10.0.0.0/8")
+		var dice interface{ Intn(int) int } = random
+		var dated interface{ Year() int } = time.Now()
+		digest, page := sha256.New(), template.New("")
+		type Memo struct{ text string }
+		func (m *Memo) String() string { m.text = "x"; return m.text }
+		memo := &Memo{}
 		var acc Accumulator[int]
 		var shared Broadcast[map[string]int]
 		type Rec struct { Tags []string; Counts map[string]int }
@@ -238,22 +247,45 @@ func TestWhatFreezingFinds(t *testing.T) {
 		func counter() func(string) int { calls := 0; return func(string) int { calls++; return calls } }
 		func add(dst, src []float64) { for i := range src { dst[i] += src[i] } }`)
 	for text, want := range map[string]string{
-		`func(s string) { n++ }`:                                 "s:1:18: a function given to a dataset cannot change n,",
-		`func(s string) { table[s] = 1 }`:                        "cannot change table,",
-		`func(s string) { note(table, s) }`:                      "cannot change table,",
-		`func(s string) { delete(table, s) }`:                    "cannot change table,",
-		`func(s string) { words = append(words, s) }`:            "cannot change words,",
-		`func(s string) { _ = append(words[:0], s) }`:            "cannot change words,",
-		`func(s string) { slices.Sort(words) }`:                  "s:1:29: a function given to a dataset cannot change words,",
-		`func(s string) { for _, r := range rows { r[0] = 0 } }`: "cannot change rows,",
-		`func(s string) { r := Rec{Counts: table}; r.Add(s) }`:   "cannot change table,",
-		`func(s string) { adder.Add(s) }`:                        "cannot change adder,",
-		`func(s string) { json.Unmarshal([]byte(s), &table) }`:   "cannot change table,",
-		`func(s string) { fmt.Sscan(s, &n) }`:                    "cannot change n,",
-		`func(s string) { fmt.Fprint(buffer, s) }`:               "cannot change buffer,",
-		`func(s string) int { return random.Intn(2) }`:           "cannot change random,",
-		`func(s string) { shared.Value()[s] = 1 }`:               "cannot change the value of a broadcast,",
-		`func(a interface{ Add(string) }) { a.Add("x") }`:        "mutates",
+		`func(s string) { n++ }`:                                                                                                      "s:1:18: a function given to a dataset cannot change n,",
+		`func(s string) { table[s] = 1 }`:                                                                                             "cannot change table,",
+		`func(s string) { note(table, s) }`:                                                                                           "cannot change table,",
+		`func(s string) { delete(table, s) }`:                                                                                         "cannot change table,",
+		`func(s string) { words = append(words, s) }`:                                                                                 "cannot change words,",
+		`func(s string) { _ = append(words[:0], s) }`:                                                                                 "cannot change words,",
+		`func(s string) { slices.Sort(words) }`:                                                                                       "s:1:29: a function given to a dataset cannot change words,",
+		`func(s string) { for _, r := range rows { r[0] = 0 } }`:                                                                      "cannot change rows,",
+		`func(s string) { r := Rec{Counts: table}; r.Add(s) }`:                                                                        "cannot change table,",
+		`func(s string) { adder.Add(s) }`:                                                                                             "cannot change adder,",
+		`func(s string) { json.Unmarshal([]byte(s), &table) }`:                                                                        "cannot change table,",
+		`func(s string) { fmt.Sscan(s, &n) }`:                                                                                         "cannot change n,",
+		`func(s string) { fmt.Fprint(buffer, s) }`:                                                                                    "cannot change buffer,",
+		`func(s string) int { return random.Intn(2) }`:                                                                                "cannot change random,",
+		`func(s string) { shared.Value()[s] = 1 }`:                                                                                    "cannot change the value of a broadcast,",
+		`func(a interface{ Add(string) }) { a.Add("x") }`:                                                                             "mutates",
+		`func(s string) { reflect.ValueOf(&n).Elem().SetInt(1) }`:                                                                     "cannot change n,",
+		`func(s string) { reflect.ValueOf(Rec{Tags: words}).Field(0).Index(0).SetString(s) }`:                                         "cannot change words,",
+		`func(s string) { reflect.Copy(reflect.ValueOf(words), reflect.ValueOf([]string{s})) }`:                                       "cannot change words,",
+		`func(s string) { r := Rec{Counts: table}; json.Unmarshal([]byte(s), &r) }`:                                                   "cannot change table,",
+		`func(s string) { bytes.NewBuffer(raw[:0]).WriteString(s) }`:                                                                  "cannot change raw,",
+		`func(s string) { strconv.AppendInt(raw[:0], 1, 10) }`:                                                                        "cannot change raw,",
+		`func(s string) { new(big.Int).QuoRem(big1, big1, big1) }`:                                                                    "cannot change big1,",
+		`func(s string) { binary.BigEndian.PutUint16(raw, 1) }`:                                                                       "cannot change raw,",
+		`func(s string) { io.ReadFull(strings.NewReader(s), raw) }`:                                                                   "cannot change raw,",
+		`func(s string) { subnet.IP.To4()[0] = 1 }`:                                                                                   "cannot change subnet,",
+		`func(s string) { dice.Intn(6) }`:                                                                                             "cannot change dice,",
+		`func(s string) { digest.Write([]byte(s)) }`:                                                                                  "cannot change digest,",
+		`func(s string) { page.Parse(s) }`:                                                                                            "cannot change page,",
+		`func(s string) { query.Add(s, s) }`:                                                                                          "cannot change query,",
+		`func(s string) { _ = fmt.Sprint(memo) }`:                                                                                     "cannot change memo,",
+		`func(s string) { _, _, _ = query.Get(s), swap.Replace(s), sort.SearchInts(sorted, dated.Year()) }`:                           "pure",
+		`func(s string) { t, _ := time.ParseInLocation(s, s, zone); t.In(zone).AppendFormat(raw, s) }`:                                "pure",
+		`func(s string) { link.JoinPath(s).Path = link.Query().Get(s); subnet.Contains(net.ParseIP(s)) }`:                             "pure",
+		`func(s string) { z := new(big.Int).Add(big1, big1); z.Mul(z, big1); big1.Cmp(z) }`:                                           "pure",
+		`func(s string) { h := hmac.New(sha256.New, raw); h.Write(raw); hex.EncodeToString(h.Sum(nil)) }`:                             "pure",
+		`func(s string) { var r Rec; json.Unmarshal(raw, &r); r.Tags = words; b, _ := json.Marshal(table); b[0] = 0 }`:                "pure",
+		`func(s string) { var r Rec; reflect.ValueOf(&r).Elem().SetZero(); reflect.DeepEqual(r, rec); reflect.ValueOf(words).Len() }`: "pure",
+		`func(s string) { page.Execute(new(bytes.Buffer), table); base64.StdEncoding.EncodeToString(raw); crc32.ChecksumIEEE(raw) }`:  "pure",
 		`rec.Add`:   "cannot change the receiver of Add,",
 		`counter()`: "cannot change calls,",
 		`func(s string) int { return ds.Count() }`:                                                              "cannot itself use a dataset (it calls Count)",

@@ -1,12 +1,10 @@
 package eval
 
 import (
-	"fmt"
 	"go/types"
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -26,34 +24,23 @@ func (e *emitter) export(v reflect.Value) string {
 	return "h." + name
 }
 
-// constant exports a value. yaegi would take an addressable one for a variable.
-func (e *emitter) constant(v reflect.Value) string {
-	return e.export(reflect.ValueOf(value.As(v, e.shape(v.Type())).Interface()))
+func (e *emitter) exportType(t reflect.Type) string {
+	return e.export(reflect.Zero(reflect.PointerTo(t)))
 }
 
-func (e *emitter) typeName(t reflect.Type) string {
-	if t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String {
-		return t.String()
-	}
-	return e.hostType(t)
+func constant(v reflect.Value) operand {
+	return operand{fixed: value.Addressable(v).Addr().UnsafePointer()}
 }
 
-func (e *emitter) hostType(t reflect.Type) string {
-	if _, ok := e.typeNames[t]; !ok {
-		e.typeNames[t] = e.export(reflect.Zero(reflect.PointerTo(t)))
-	}
-	return e.typeNames[t]
+func theFrame() operand { return operand{register: frameRegister} }
+
+func (e *emitter) newRegister(shape reflect.Type) operand {
+	e.target.registers = append(e.target.registers, shape)
+	return operand{register: len(e.target.registers) - 1}
 }
 
-func (e *emitter) newRegister(shape reflect.Type) string {
-	e.count++
-	name, typ := "r"+strconv.Itoa(e.count), e.typeName(shape)
-	e.registers[typ] = append(e.registers[typ], name)
-	return name
-}
-
-// registerFor reuses a register for a value that dies in its block, because a call allocates each one.
-func (e *emitter) registerFor(v ssa.Value) string {
+// registerFor reuses a register for a value that dies in its block, to keep frames small.
+func (e *emitter) registerFor(v ssa.Value) operand {
 	shape := e.shapeOf(v)
 	if free := e.free[shape]; len(free) > 0 && e.local[v] {
 		e.free[shape] = free[:len(free)-1]
@@ -89,7 +76,7 @@ func staysIn(block *ssa.BasicBlock, v ssa.Value) bool {
 }
 
 // scratch returns register n of those that live for one instruction.
-func (e *emitter) scratch(shape reflect.Type, n int) string {
+func (e *emitter) scratch(shape reflect.Type, n int) operand {
 	key := scratchKey{shape, n}
 	if _, ok := e.scratches[key]; !ok {
 		e.scratches[key] = e.newRegister(shape)
@@ -97,53 +84,73 @@ func (e *emitter) scratch(shape reflect.Type, n int) string {
 	return e.scratches[key]
 }
 
-// operand returns the name of a value: a register, or a constant of the host's.
-func (e *emitter) operand(v ssa.Value) string {
-	name, ok := e.names[v]
+// operand returns where a value lies.
+func (e *emitter) operand(v ssa.Value) operand {
+	o, ok := e.locations[v]
 	if ok {
-		return name
+		return o
 	}
 	switch v := v.(type) {
 	case *ssa.Const:
-		name = e.constant(e.Universe.Const(v))
+		o = constant(e.Universe.Const(v))
 	case *ssa.Function:
-		name = e.constant(e.Universe.Func(v, nil))
+		o = constant(e.Universe.Func(v, nil))
 	case *ssa.Global:
-		name = e.global(v)
+		o = e.global(v)
 	case *ssa.Extract:
-		name = e.tuple(v.Tuple)[v.Index]
+		o = e.results(v.Tuple)[v.Index]
 	default:
-		name = e.registerFor(v)
+		o = e.registerFor(v)
 	}
-	e.names[v] = name
-	return name
+	e.locations[v] = o
+	return o
 }
 
-func isConstant(name string) bool { return strings.HasPrefix(name, "h.") }
+func registerName(register int) string { return "r" + strconv.Itoa(register) }
 
-// variable is operand for places where yaegi would fold a constant, by rules that are not Go's.
-func (e *emitter) variable(v ssa.Value, n int) string {
-	name := e.operand(v)
-	if !isConstant(name) {
-		return name
+func (e *emitter) spellRegister(o operand) string {
+	e.spelled[o.register] = true
+	return registerName(o.register)
+}
+
+// spell returns yaegi's name for a number, a string, a boolean or a pointer.
+func (e *emitter) spell(v ssa.Value) string {
+	o := e.operand(v)
+	if o.fixed != nil { // yaegi would take an addressable value for a variable
+		return e.export(reflect.ValueOf(reflect.NewAt(e.shapeOf(v), o.fixed).Elem().Interface()))
 	}
-	register := e.scratch(e.shapeOf(v), n)
-	e.printf("%s = %s", register, name)
-	return register
+	return e.spellRegister(o)
+}
+
+// variable is spell for places where yaegi would fold a constant, by rules that are not Go's.
+func (e *emitter) variable(v ssa.Value, n int) string {
+	o := e.operand(v)
+	if o.fixed != nil {
+		register := e.scratch(e.shapeOf(v), n)
+		e.move(e.shapeOf(v), register, o)
+		o = register
+	}
+	return e.spellRegister(o)
 }
 
 // index returns an integer of any type as an int.
-func (e *emitter) index(v ssa.Value, n int) string {
-	if e.shapeOf(v).Kind() == reflect.Int {
+func (e *emitter) index(v ssa.Value, n int) operand {
+	if e.shapeOf(v).Size() == unsafe.Sizeof(0) {
 		return e.operand(v)
 	}
 	register := e.scratch(reflect.TypeFor[int](), n)
-	e.printf("%s = int(%s)", register, e.variable(v, 0))
+	e.printf("%s = int(%s)", e.spellRegister(register), e.variable(v, 0))
 	return register
 }
 
-// tuple returns a register for each of an instruction's results.
-func (e *emitter) tuple(v ssa.Value) []string {
+// results returns a register for each result of an instruction, which may be nil.
+func (e *emitter) results(v ssa.Value) []operand {
+	if v == nil {
+		return nil
+	}
+	if _, ok := v.Type().(*types.Tuple); !ok {
+		return []operand{e.operand(v)}
+	}
 	if _, ok := e.tuples[v]; !ok {
 		for _, t := range e.resultTypes(v) {
 			e.tuples[v] = append(e.tuples[v], e.newRegister(e.shape(t)))
@@ -169,55 +176,40 @@ func (e *emitter) resultTypes(v ssa.Value) (list []reflect.Type) {
 	return list
 }
 
-// assign prints a call and stores its results in v, which may be nil.
-func (e *emitter) assign(v ssa.Value, callee string, args ...string) {
-	call := callee + "(" + strings.Join(args, ", ") + ")"
-	if v == nil {
-		e.printf("%s", call)
-	} else if _, ok := v.Type().(*types.Tuple); !ok {
-		e.printf("%s = %s", e.operand(v), call)
-	} else if results := e.tuple(v); results != nil {
-		e.printf("%s = %s", strings.Join(results, ", "), call)
-	} else {
-		e.printf("%s", call)
-	}
+// call calls a compiled function, whose operands need only have the layouts of ours.
+func (e *emitter) call(result ssa.Value, function any, args ...operand) {
+	e.callInto(e.results(result), function, args...)
 }
 
-// function exports a host function. yaegi sees only the shapes of its operands.
-func (e *emitter) function(f any) string {
-	v, ok := f.(reflect.Value)
+func (e *emitter) callInto(results []operand, function any, args ...operand) {
+	v, ok := function.(reflect.Value)
 	if !ok {
-		v = reflect.ValueOf(f)
+		v = reflect.ValueOf(function)
 	}
-	return e.export(native.FuncAs(native.FuncOf(v), e.signatureShape(v.Type())))
+	call, target := compiledCall(e.signatureShape(v.Type()), args, results), native.FuncOf(v)
+	e.do(func(f *frame) { call(f, target) })
 }
 
-// call prints a call of a host function.
-func (e *emitter) call(result ssa.Value, f any, args ...string) {
-	e.assign(result, e.function(f), args...)
-}
-
-func (e *emitter) operands(values []ssa.Value) []string {
-	names := make([]string, len(values))
+func (e *emitter) operands(values []ssa.Value) []operand {
+	list := make([]operand, len(values))
 	for i, v := range values {
-		names[i] = e.operand(v)
+		list[i] = e.operand(v)
 	}
-	return names
+	return list
 }
 
-// global returns a register that holds a variable's address, which is looked up once in each call.
-func (e *emitter) global(global *ssa.Global) string {
+// global returns where a variable's address lies. For those of the session, it is looked up once in each call.
+func (e *emitter) global(global *ssa.Global) operand {
 	if global.Pkg.Pkg.Path() != "main" {
-		return e.constant(e.LibraryVariable(global))
+		return constant(e.LibraryVariable(global))
 	}
-	register, m := e.newRegister(reflect.TypeFor[unsafe.Pointer]()), e.Machine
-	live := m.cell(global).UnsafePointer()
-	address := func(f *frame) unsafe.Pointer {
-		if frozen, ok := f.thread.globals[global]; ok {
-			return frozen
+	register, fn, live := e.newRegister(reflect.TypeFor[unsafe.Pointer]()), e.fn, e.cell(global).UnsafePointer()
+	e.target.prologue = append(e.target.prologue, action{position: fn.Pos(), run: func(f *frame) {
+		address := live
+		if f.thread.frozen != nil {
+			address = f.thread.frozenAddress(fn, global)
 		}
-		return live
-	}
-	fmt.Fprintf(&e.prologue, "%s = %s(fr)\n", register, e.function(address))
+		*in[unsafe.Pointer](f, register) = address
+	}})
 	return register
 }

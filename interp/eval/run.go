@@ -145,7 +145,7 @@ func (t *thread) spawn(f func()) {
 // runAlone runs f as the whole of a goroutine. Its panic fails the entry, or is printed if that has ended.
 func (t *thread) runAlone(f func()) {
 	t.within(func() {
-		p := t.protect(f, nil)
+		p := t.protect(f)
 		if p == nil || t.run.stopped.Load() {
 			return
 		}
@@ -162,9 +162,9 @@ func (t *thread) runAlone(f func()) {
 // through the library, reads the frozen globals and obeys env. If f panics, the
 // error is function.ErrStopped or a *function.Panic, whose Row the caller sets.
 func (m *Machine) Within(frozen *capture.Frozen, env *function.Env, f func()) (err error) {
-	t := &thread{machine: m, run: m.newRun(context.Background()), env: env, globals: frozen.Globals}
+	t := &thread{machine: m, run: m.newRun(context.Background()), env: env, frozen: frozen}
 	t.within(func() {
-		if p := t.protect(f, nil); p != nil {
+		if p := t.protect(f); p != nil {
 			t.run.stop(m.report(p, ""))
 		}
 		err = context.Cause(t.run.ctx)

@@ -7,15 +7,12 @@ import (
 	"unsafe"
 
 	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/interp/value/native"
 )
 
-// slice is a slice of any type, as it lies in memory.
-type slice struct {
-	Data     unsafe.Pointer
-	Len, Cap int
-}
+type slice = native.Slice
 
-// shape returns the type under which yaegi holds a t. It has t's layout, and so is passed to
+// shape returns the type under which a register holds a t. It has t's layout, and so is passed to
 // functions exactly as t is, but it has no name, no method and nothing that yaegi would treat specially.
 func (m *Machine) shape(t reflect.Type) reflect.Type {
 	switch t.Kind() {
@@ -55,7 +52,7 @@ func (m *Machine) structShape(t reflect.Type) reflect.Type {
 	return shape
 }
 
-// signatureShape returns the type under which yaegi calls a function of type t.
+// signatureShape returns the type under which a function of type t is called.
 func (m *Machine) signatureShape(t reflect.Type) reflect.Type {
 	in, out := slices.Collect(t.Ins()), slices.Collect(t.Outs())
 	for _, list := range [][]reflect.Type{in, out} {
@@ -64,45 +61,4 @@ func (m *Machine) signatureShape(t reflect.Type) reflect.Type {
 		}
 	}
 	return reflect.FuncOf(in, out, false)
-}
-
-// padding is the element of the array types that stand for offsets.
-type padding byte
-
-// offsetType returns the pointer type whose conversion adds n to an address.
-func offsetType(n uintptr) reflect.Type {
-	return reflect.PointerTo(reflect.ArrayOf(int(n), reflect.TypeFor[padding]()))
-}
-
-// convertAddress gives yaegi its conversions between unsafe.Pointer and typed pointers.
-// They cost a tenth of a host call, so they also do the address arithmetic that is most common:
-//
-//	to *T                  checks for nil
-//	to an offsetType       checks for nil, and adds the offset
-//	to a *func type        checks for nil, and takes the address of the func value
-func convertAddress(from, to reflect.Type) func(src, dest reflect.Value) {
-	slot := func(v reflect.Value) *unsafe.Pointer { return (*unsafe.Pointer)(unsafe.Pointer(v.UnsafeAddr())) }
-	switch {
-	case from.Kind() == reflect.Pointer && to.Kind() == reflect.UnsafePointer:
-		return func(src, dest reflect.Value) { *slot(dest) = src.UnsafePointer() }
-	case from.Kind() != reflect.UnsafePointer || to.Kind() != reflect.Pointer:
-		return nil
-	case to.Elem().Kind() == reflect.Func:
-		return func(src, dest reflect.Value) {
-			notNil(src.UnsafePointer())
-			*slot(dest) = unsafe.Pointer(slot(src))
-		}
-	}
-	offset := 0
-	if to.Elem().Kind() == reflect.Array && to.Elem().Elem() == reflect.TypeFor[padding]() {
-		offset = to.Elem().Len()
-	}
-	return func(src, dest reflect.Value) { *slot(dest) = unsafe.Add(notNil(src.UnsafePointer()), offset) }
-}
-
-func notNil(p unsafe.Pointer) unsafe.Pointer {
-	if p == nil {
-		panic(value.NilDereference)
-	}
-	return p
 }

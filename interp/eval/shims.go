@@ -28,10 +28,12 @@ func (m *Machine) shim(name string) any {
 
 func (m *Machine) newShims() map[string]any {
 	shims := map[string]any{
-		"fmt.Print":   func(args ...any) (int, error) { return m.print(fmt.Append(nil, args...)) },
-		"fmt.Println": func(args ...any) (int, error) { return m.print(fmt.Appendln(nil, args...)) },
-		"fmt.Printf":  func(format string, args ...any) (int, error) { return m.print(fmt.Appendf(nil, format, args...)) },
-		"os.Exit":     func(code int) { m.threadOrDefault().die(&ExitError{Code: code}) },
+		"fmt.Print":   func(args ...any) (int, error) { return m.print(fmt.Append(nil, finite("", args)...)) },
+		"fmt.Println": func(args ...any) (int, error) { return m.print(fmt.Appendln(nil, finite("", args)...)) },
+		"fmt.Printf": func(format string, args ...any) (int, error) {
+			return m.print(fmt.Appendf(nil, format, finite(format, args)...))
+		},
+		"os.Exit": func(code int) { m.threadOrDefault().die(&ExitError{Code: code}) },
 		// The engine keeps such an error by reference, and the text may be borrowed from a batch.
 		"errors.New": func(text string) error { return errors.New(strings.Clone(text)) },
 
@@ -48,6 +50,8 @@ func (m *Machine) newShims() map[string]any {
 		},
 	}
 	m.addLogShims(shims)
+	addSizeShims(shims)
+	refuseCycles(shims)
 	m.addSyncShims(shims)
 	return shims
 }
@@ -76,8 +80,10 @@ func (m *Machine) addLogShims(shims map[string]any) {
 		"Fatal":   func(args ...any) { fatal(logger, fmt.Sprint(args...)) },
 		"Fatalln": func(args ...any) { fatal(logger, fmt.Sprintln(args...)) },
 		"Fatalf":  func(format string, args ...any) { fatal(logger, fmt.Sprintf(format, args...)) },
-		"Print":   logger.Print, "Println": logger.Println, "Printf": logger.Printf,
-		"Panic": logger.Panic, "Panicln": logger.Panicln, "Panicf": logger.Panicf,
+		"Print":   func(args ...any) { logger.Print(finite("", args)...) },
+		"Println": func(args ...any) { logger.Println(finite("", args)...) },
+		"Printf":  func(format string, args ...any) { logger.Printf(format, finite(format, args)...) },
+		"Panic":   logger.Panic, "Panicln": logger.Panicln, "Panicf": logger.Panicf,
 		"Flags": logger.Flags, "Prefix": logger.Prefix, "Writer": logger.Writer, "Output": logger.Output,
 		"SetFlags": logger.SetFlags, "SetPrefix": logger.SetPrefix, "SetOutput": logger.SetOutput,
 	} {

@@ -14,8 +14,8 @@ const (
 
 // CheckAllocation refuses to ask for more than the process may have, which Go could not recover from.
 func CheckAllocation(n int, size uintptr) {
-	if bytes := int64(n) * int64(size); bytes > SurelyFits && bytes > min(debug.SetMemoryLimit(-1), neverFits) {
-		panic(RuntimeError(fmt.Sprintf("runtime error: out of memory: %d bytes are more than the shell may use", bytes)))
+	if bytes := float64(n) * float64(size); bytes > SurelyFits && bytes > float64(min(debug.SetMemoryLimit(-1), neverFits)) {
+		panic(RuntimeError(fmt.Sprintf("runtime error: out of memory: %.0f bytes are more than the shell may use", bytes)))
 	}
 }
 

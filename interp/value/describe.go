@@ -4,12 +4,30 @@ import (
 	"go/types"
 	"reflect"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/rdd/column"
 )
 
 // Describe returns t as the engine and the renderer know it.
 func (u *Universe) Describe(t types.Type) *column.Type { return u.stable.describeAll(t) }
+
+// DescribeWith is Describe, except that wrap replaces the Methods of each of the user's types in t.
+func (u *Universe) DescribeWith(t types.Type, wrap func(column.Methods) column.Methods) *column.Type {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	shared := u.stable.described
+	defer func() { u.stable.described = shared }()
+	u.stable.described = typeutil.Map{}
+	var made []*column.Type
+	root := u.stable.describe(t, &made)
+	for _, described := range made {
+		described.Methods = wrap(described.Methods)
+		described.Flatten()
+	}
+	return root
+}
 
 func (e *eraser) describeAll(t types.Type) *column.Type {
 	e.mu.Lock()

@@ -58,6 +58,11 @@ func Retype(variables []reflect.Value, retype func(any) any) {
 	}
 }
 
+// MayHoldCode reports whether a value of type t can lead to an interface or a function.
+func MayHoldCode(t reflect.Type) bool {
+	return retyper{relevant: map[reflect.Type]bool{}}.mayHoldInterface(t)
+}
+
 type retyper struct {
 	retype   func(any) any
 	seen     map[visit]bool
