@@ -157,6 +157,11 @@ func TestRunawayFunctions(t *testing.T) {
 			t.Errorf("endless loop: got %v", err)
 		}
 	}
+	for _, size := range []string{"1<<40", "n<<40"} {
+		if got := run(s.compile("func(n int) []int { return make([]int, "+size+") }", asItIs), 1); !strings.Contains(got, "out of memory") {
+			t.Errorf("making %s numbers: got %s", size, got)
+		}
+	}
 	greedy := s.compile("func(n int) int { big := make([]byte, n<<20); big[1] = 2; return len(big) }", asItIs)
 	expect(t, "rows that need much memory", run(greedy, slices.Repeat([]int{3}, 48)...), strings.Repeat("|3145728", 48)[1:])
 }

@@ -9,13 +9,18 @@ import (
 
 	"github.com/gospark/gospark/interp/kernel/ir"
 	"github.com/gospark/gospark/interp/kernel/op"
+	"github.com/gospark/gospark/interp/value"
 )
 
 // composite lowers what makes or takes apart structs, arrays, slices, strings and maps.
 func (fr *frame) composite(v ssa.Value) cells {
 	switch v := v.(type) {
 	case *ssa.Alloc:
-		return fr.emit(op.Alloc(fr.erase(v.Type()).Elem()))
+		t := fr.erase(v.Type()).Elem()
+		if t.Size() > value.SurelyFits {
+			fr.refuse("it makes an array of %d bytes", t.Size())
+		}
+		return fr.emit(op.Alloc(t))
 	case *ssa.FieldAddr:
 		return cells{fr.offset(fr.pointer(v.X), int(fr.universe.Field(pointee(v.X.Type()), v.Field).Offset))}
 	case *ssa.Field:

@@ -2,9 +2,10 @@ package op
 
 import (
 	"reflect"
-	"slices"
 	"time"
 	"unsafe"
+
+	"github.com/gospark/gospark/rdd/column"
 )
 
 const wordSize = int(unsafe.Sizeof(uintptr(0)))
@@ -47,7 +48,7 @@ func appendCells(cells []Cell, t reflect.Type, offset int) []Cell {
 	case k == reflect.Interface:
 		class = Interface
 	}
-	return append(cells, Cell{t, offset, class, t.Kind(), int(t.Size()), pointerWords(t) == nil})
+	return append(cells, Cell{t, offset, class, t.Kind(), int(t.Size()), isFlat(t)})
 }
 
 // Indirect reports whether the register points to an unchanging copy of the
@@ -214,13 +215,15 @@ func Classes(types ...reflect.Type) []Class {
 
 // pointerWords says which words of a t hold pointers, and returns nil if none does.
 func pointerWords(t reflect.Type) []bool {
-	words := make([]bool, int(t.Size())/wordSize)
-	markPointers(words, t, 0)
-	if !slices.Contains(words, true) {
+	if isFlat(t) {
 		return nil
 	}
+	words := make([]bool, int(t.Size())/wordSize)
+	markPointers(words, t, 0)
 	return words
 }
+
+func isFlat(t reflect.Type) bool { return column.NewType("", t).Flat }
 
 func markPointers(words []bool, t reflect.Type, offset int) {
 	switch k := t.Kind(); {
