@@ -13,8 +13,6 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
-
-	"github.com/gospark/gospark/rdd/source/gunzip"
 )
 
 // longestMagic is how many bytes tell a compression or a byte-order mark.
@@ -68,9 +66,8 @@ func codingOf(head []byte) coding {
 }
 
 func openGzip(o *Opener, stored *bufio.Reader) (io.Reader, func(), error) {
-	r := pooled[gunzip.Reader](&o.gunzips)
-	r.Reset(stored)
-	return r, func() { o.gunzips.Put(r) }, nil
+	r := pooled[gzip.Reader](&o.gunzips)
+	return r, func() { o.gunzips.Put(r) }, r.Reset(stored)
 }
 
 func openZstd(_ *Opener, stored *bufio.Reader) (io.Reader, func(), error) {
