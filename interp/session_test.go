@@ -263,3 +263,11 @@ rows.SaveAsParquet(dir + "/a.parquet")`)
 	s.must(`left, _ := os.ReadDir(dir)`)
 	s.expect(`len(left)`, "4")
 }
+
+func TestASaveNeverReplacesAFileThatJoinedItsGlob(t *testing.T) {
+	dir := filepath.Dir(writeFile(t, "a.log", "a\n"))
+	s := newTestSession(t, Options{Overwrite: true, Vars: map[string]string{"dir": dir}})
+	s.must(`logs := sc.TextFile(dir + "/*.log")
+os.WriteFile(dir+"/b.log", []byte("b\n"), 0o600)`)
+	s.refuse(`logs.SaveAsTextFile(dir + "/b.log")`, "b.log", "input")
+}

@@ -2,6 +2,7 @@ package rdd
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"maps"
@@ -97,12 +98,12 @@ type target interface {
 
 func (d *Dataset) save(call Action, options source.SaveOptions, open func(*action, source.SaveOptions) (target, error), write partWriter) error {
 	options.Partitions, options.Overwrite = d.Partitions, d.context.Overwrite
-	for _, step := range d.sieves() {
-		if step.Source != nil {
-			options.Inputs = append(options.Inputs, step.Source.Paths()...)
-		}
-	}
 	_, err := run(d, call, func(a *action) (_ struct{}, err error) {
+		if options.Overwrite {
+			if options.Inputs, err = d.inputPaths(call.Context); err != nil {
+				return struct{}{}, err
+			}
+		}
 		for range maxSaveAttempts {
 			var sink target
 			if sink, err = open(a, options); err != nil {
@@ -138,4 +139,17 @@ func (a *action) save(d *Dataset, sink target, write partWriter) error {
 		return unparsed
 	}
 	return sink.Commit()
+}
+
+// inputPaths lists the files that d is made from. It fixes them first, since a glob takes in new files until then.
+func (d *Dataset) inputPaths(ctx context.Context) (paths []string, err error) {
+	for _, step := range d.sieves() {
+		if step.Source != nil {
+			if err := step.Source.Prepare(ctx); err != nil {
+				return nil, err
+			}
+			paths = append(paths, step.Source.Paths()...)
+		}
+	}
+	return paths, nil
 }
