@@ -170,7 +170,7 @@ func detail(obj types.Object) string {
 	return check.TypeString(obj.Type())
 }
 
-// argumentLiterals returns function literals for the argument at the cursor, if a function is wanted there.
+// argumentLiterals returns function literals, or storage levels, for the argument at the cursor, if they are wanted there.
 func argumentLiterals(checker *check.Checker, before string, c context) []Candidate {
 	if len(c.open) == 0 || c.open[len(c.open)-1].after.token != token.IDENT {
 		return nil
@@ -195,14 +195,20 @@ func argumentLiterals(checker *check.Checker, before string, c context) []Candid
 		return nil
 	}
 	want, ok := parameter.Underlying().(*types.Signature)
-	if receiver := signature.Recv(); !ok && call.after.text == "Foreach" && receiver != nil && check.IsHandle(receiver.Type()) {
+	receiver := signature.Recv()
+	switch isOperation := receiver != nil && check.IsHandle(receiver.Type()); {
+	case isOperation && call.after.text == "Summarize":
+		return summaryLiterals(checker, want)
+	case isOperation && call.after.text == "Persist":
+		return constantsOf(checker.API, parameter)
+	case isOperation && call.after.text == "Foreach" && !ok:
 		// PairRDD's takes either of two kinds of function, so its type says neither.
 		var pair []*types.Var
 		for t := range receiver.Type().(*types.Named).TypeArgs().Types() {
 			pair = append(pair, types.NewParam(token.NoPos, nil, "", t))
 		}
 		want = types.NewSignatureType(nil, nil, nil, types.NewTuple(pair...), nil, false)
-	} else if !ok {
+	case !ok:
 		return nil
 	}
 	earlier := make([]types.Type, index)

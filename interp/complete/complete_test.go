@@ -71,6 +71,8 @@ func TestCode(t *testing.T) {
 		{`counts.ReduceByKey(`, `func(a, b int) int { return `},
 		{`counts.Pairs().Filter(`, `func(p Pair[string, int]) bool { return `},
 		{`hits.Aggregate(0.0, `, `func(acc float64, h Hit) float64 { return `},
+		{`lines.Summarize(`, `func(l string) (string, Peer) { return |func(l string) (string, Hit) { return `},
+		{`counts.Persist(`, `DiskOnly|MemoryAndDisk|MemoryAndDisk2|MemoryAndDiskSer|MemoryOnly|MemoryOnly2|MemoryOnlySer|OffHeap`},
 		{`hits.Timeline(`, `func(h Hit) time.Time { return `},
 		{`hits.Map(`, `func(h Hit) string { return |func(h Hit) int { return |func(h Hit) float64 { return `},
 		{`slices.SortFunc(top, `, `func(a, b Pair[string, int]) int { return `},

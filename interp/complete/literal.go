@@ -78,6 +78,38 @@ func literals(want *types.Signature, bound map[string]types.Type) []Candidate {
 	return candidates
 }
 
+// summaryLiterals is literals for Summarize, whose second result is one of the user's structs.
+func summaryLiterals(checker *check.Checker, want *types.Signature) []Candidate {
+	key, summary := want.Results().At(0).Type().String(), want.Results().At(1).Type().String()
+	giving := func(t types.Type) Candidate {
+		c := literals(want, map[string]types.Type{key: nil, summary: t})[0]
+		c.Detail = "or type any other key"
+		return c
+	}
+	var candidates []Candidate
+	for _, obj := range checker.Defined() {
+		_, isType := obj.(*types.TypeName)
+		if _, isStruct := obj.Type().Underlying().(*types.Struct); isType && isStruct {
+			candidates = append(candidates, giving(obj.Type()))
+		}
+	}
+	if candidates == nil {
+		count := types.NewField(token.NoPos, nil, "Count", types.Typ[types.Int], false)
+		return []Candidate{giving(types.NewStruct([]*types.Var{count}, nil))}
+	}
+	return candidates
+}
+
+func constantsOf(pkg *types.Package, t types.Type) []Candidate {
+	var candidates []Candidate
+	for _, obj := range Exported(pkg) {
+		if _, isConstant := obj.(*types.Const); isConstant && types.Identical(obj.Type(), t) {
+			candidates = append(candidates, Candidate{Text: obj.Name(), Label: obj.Name()})
+		}
+	}
+	return candidates
+}
+
 func wordPattern(name string) *regexp.Regexp { return regexp.MustCompile(`\b` + name + `\b`) }
 
 // parameterNames keeps the names that a signature declares, and otherwise picks those that people would.

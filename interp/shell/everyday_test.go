@@ -47,6 +47,10 @@ func TestDatasetsAreDescribed(t *testing.T) {
 func TestHabitsGetAdvice(t *testing.T) {
 	inDirectory(t, "app.log", appLog)
 	for entry, advice := range map[string]string{
+		"lines.CountBy(Template).TopByValue(3).Plot()": "Plot(n)",
+		"lines.Take(3).Count()":                        "sc.Parallelize",
+		"lines.ParseJSON()":                            "cannot infer U; name the records' type",
+		"lines.Map(func(l string) int { len(l) })":     "with return",
 		"len(lines)":                 "its Count()",
 		"for range lines {}":         "its All()",
 		"lines.Cache()[0]":           "Take(n)",

@@ -53,11 +53,16 @@ func withAdvice(err error, source check.Source) error {
 		{`^cannot (index|slice) .*` + dataset, ``, "Take(n) gives a slice of its first records"},
 		{`^syntax error`, `\((\s*lambda\b|[\w\s(),]+[=-]>)`, "functions are Go's, as in func(l string) bool { return ... }, which Tab writes after the parenthesis"},
 		{`^syntax error`, `(?is)^\s*select\s[^{].*\bfrom\s`, "entries are Go, not SQL; :help has examples"},
+		{`^\[\]Pair\[.* has no field or method Plot`, ``, "leave out the action, since a dataset's Plot(n) draws its n largest"},
+		{`^\[\].* has no field or method`, ``, "an action gives a slice, and sc.Parallelize makes a dataset of one"},
+		{`(Parse\w+|CSVFile|ParquetFile), cannot infer`, ``, "name the records' type in brackets, as in ParseJSON[Event](); :open FILE declares one"},
+		{`\) is not used$`, `func\(.*\) \S+ \{`, "a function gives its result with return"},
 		{`rune literal`, `'[^'\\]{2,}'`, "strings go in double quotes or backquotes"},
 		{`unknown escape`, `"`, "a regexp goes in backquotes, as in `\\d+`"},
 	} {
 		if regexp.MustCompile(habit.message).MatchString(mistake.Message) && regexp.MustCompile(habit.code).MatchString(source.Text) {
-			return &check.Error{Position: mistake.Position, Message: mistake.Message + "; " + habit.advice}
+			message, _, _ := strings.Cut(mistake.Message, " (declared at api.go")
+			return &check.Error{Position: mistake.Position, Message: message + "; " + habit.advice}
 		}
 	}
 	return err

@@ -134,7 +134,7 @@ func (s *Status) Rejects() string {
 	}
 	rejects := render.Count(s.rejected, "line") + " rejected"
 	if s.firstReject != "" {
-		rejects += " (first: " + render.Excerpt(s.firstReject, 80) + ")"
+		rejects += " (first: " + render.Excerpt(s.firstReject, 160) + ")"
 	}
 	return rejects + "; see :rejects"
 }
