@@ -207,7 +207,7 @@ func TestResize(t *testing.T) {
 	const entry = "[]string{strings.Repeat(\"x\", 300)}\r"
 	for _, width := range []int{80, 120, 50} {
 		s.Resize(width, 24)
-		s.expect(entry, "\n│ "+strings.Repeat("x", width-5)+"… │\n")
+		s.expect(entry, "\n│ "+strings.Repeat("x", width-5)+"  │\n│ ↳ x")
 	}
 }
 
