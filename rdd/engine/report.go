@@ -2,7 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/gospark/gospark/cache"
@@ -152,7 +154,7 @@ func (j *job) End(remarks rdd.Remarks, err error) {
 	report.Remarks, report.Err, report.Elapsed = remarks, err, time.Since(j.started)
 	report.BytesRead, report.BytesShuffled, report.BytesSpilled = j.bytesRead.Load(), j.bytesShuffled.Load(), j.bytesSpilled.Load()
 	report.Interpreted, report.Pools = len(j.interpreted), e.memory.Pools()
-	e.usedDisk.Store(report.Cache.ShuffleBytesToDisk > 0 || report.Cache.SentToDisk > 0)
+	e.usedDisk.Store(errors.Is(err, syscall.ENOSPC) || report.Cache.ShuffleBytesToDisk > 0 || report.Cache.SentToDisk > 0)
 
 	e.mu.Lock()
 	e.jobs++
