@@ -14,6 +14,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -68,6 +69,18 @@ func version() string {
 	return "0.1.0"
 }
 
+// build says what the binary was made from and for.
+func build() string {
+	facts := []string{runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		// A version that no tag names holds the commit's time and hash.
+		if commit, untagged := strings.CutPrefix(info.Main.Version, "v0.0.0-"); untagged {
+			facts = append(facts, "commit "+commit)
+		}
+	}
+	return "(" + strings.Join(facts, ", ") + ")"
+}
+
 // Main runs the shell to its end, and returns its exit status.
 func Main(p Process) int {
 	if p.Stdin == nil {
@@ -85,7 +98,7 @@ func Main(p Process) int {
 		fmt.Fprint(p.Stdout, usage)
 		return 0
 	case settings.version:
-		fmt.Fprintln(p.Stdout, "gospark-shell", version())
+		fmt.Fprintln(p.Stdout, "gospark-shell", version(), build())
 		return 0
 	}
 
