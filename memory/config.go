@@ -219,9 +219,9 @@ func (c *Config) split(mode Mode) (storage, execution int64) {
 	return storage, total - storage
 }
 
-// affordableCores bounds the tasks that run at once, since each has read and encoding buffers
+// AffordableCores bounds the tasks that run at once, since each has read and encoding buffers
 // that the pools do not count.
-func (c *Config) affordableCores() int {
+func (c *Config) AffordableCores() int {
 	const taskBuffers, program = 32 * MiB, 96 * MiB
 	storage, execution := c.split(OnHeap)
 	return min(c.Cores, max(2, int((c.Budget-storage-execution-program)/taskBuffers)))

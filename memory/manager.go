@@ -88,7 +88,7 @@ func NewManager(config Config) (*Manager, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	config.Cores = config.affordableCores()
+	config.Cores = config.AffordableCores()
 	m := &Manager{config: config, pageSize: config.PageSize}
 	m.changed.L = &m.mu
 	for mode, prefix := range [modeCount]string{"", "off-heap "} {

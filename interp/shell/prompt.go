@@ -66,8 +66,12 @@ func (sh *shell) openPrompt(in *os.File) (err error) {
 
 func (sh *shell) greet() {
 	config := sh.settings.memory
+	where := render.Count(config.AffordableCores(), "core")
+	if cluster := sh.settings.cluster; cluster != nil {
+		where = cluster.Master
+	}
 	lines := []string{fmt.Sprintf("gospark-shell %s · %s · %s budget · :help to start, Ctrl-D to leave",
-		version(), render.Count(config.Cores, "core"), memory.FormatSize(config.Budget))}
+		version(), where, memory.FormatSize(config.Budget))}
 	if files := sh.settings.files; len(files) == 1 {
 		lines = append(lines, fmt.Sprintf("lines holds %s; :open reads it as records", files[0]))
 	} else if len(files) > 1 {

@@ -48,7 +48,7 @@ type Cluster struct {
 // node is what the shell remembers of an RDD of the bridge's. It keeps no dataset alive.
 type node struct {
 	name         string
-	partitions   int
+	grouping     grouping
 	functions    []*function.Info
 	sources      map[int]bool // in its whole lineage
 	level        cache.Level

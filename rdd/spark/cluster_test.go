@@ -53,11 +53,12 @@ func TestCluster(t *testing.T) {
 	t.Run("schemes", c.usesSparksFileSystems)
 	t.Run("recovery", c.survivesExecutors)
 	t.Run("speculation", c.overtakesAStalledTask)
+	t.Run("platform", c.explainsAnotherPlatform)
 	t.Run("kill", c.leavesNoProcess)
 }
 
 func (c *standalone) givesTheEmbeddedAnswers(t *testing.T) {
-	args := []string{"--split-size", "100k", "samples/data/access.log", "-f", "rdd/spark/testdata/shipping.gos"}
+	args := []string{"--split-size", "20k", "samples/data/access.log", "-f", "rdd/spark/testdata/shipping.gos"}
 	for seed := range uint64(12) {
 		p := pipelinetest.Generate(seed, true)
 		input := c.write(t, fmt.Sprint("input-", seed), p.Input)
@@ -176,6 +177,13 @@ seen := sc.Accumulator[int]()
 slow := sc.Range(0, 100, 4).Map(func(x int) int { seen.Add(1); if x == 60 && firstTime("stalled") { time.Sleep(time.Hour) }; return x })
 slow.SaveAsTextFile(dir + "/saved")
 fmt.Println(seen.Value(), sc.TextFile(dir + "/saved").Count())`)
+}
+
+func (c *standalone) explainsAnotherPlatform(t *testing.T) {
+	_, stderr := c.run(c.url, "--conf", "spark.executor.extraJavaOptions=-Dos.arch=riscv64", "-e", "sc.Range(0, 9).Count()")
+	if !strings.Contains(stderr, "GOARCH=riscv64") {
+		t.Errorf("standard error:\n%s", stderr)
+	}
 }
 
 func (c *standalone) leavesNoProcess(t *testing.T) {

@@ -50,6 +50,7 @@ func (j *job) Scan(d *rdd.Dataset, partitions []int, need column.Mask, sink rdd.
 	if len(partitions) == 0 {
 		return nil
 	}
+	slots := c.Known().slots
 	release, err := c.takeTurn(j.ctx)
 	if err != nil {
 		return err
@@ -60,10 +61,14 @@ func (j *job) Scan(d *rdd.Dataset, partitions []int, need column.Mask, sink rdd.
 	if err != nil {
 		return err
 	}
-	if s.last, err = c.plan(s.id, j.report.Action, s.lineage, blueprint); err != nil {
+	if s.last, err = s.plan(blueprint, slots); err != nil {
 		return err
 	}
-	c.bridge.send(tagRun, s.id, s.id, body{}.numbers(partitions))
+	tasks := partitions
+	if s.last.grouping.PerTask > 1 {
+		tasks = rdd.AllPartitions(s.last.grouping.tasks())
+	}
+	c.bridge.send(tagRun, s.id, s.id, body{}.numbers(tasks))
 	s.showProgress(nil)
 	defer c.progress.Store(nil)
 	finished, err := s.follow()
@@ -145,7 +150,7 @@ func (s *scanRun) follow() (finished bool, err error) {
 		case reply.tag == tagOutput:
 			parcels = append(parcels, reply.body)
 		case reply.tag == tagEnd:
-			s.deliver(reply.b, parcels)
+			s.deliverTask(reply.b, parcels)
 			parcels = nil
 		case reply.tag == tagFailure:
 			return false, s.decodeFailure(reply.body)
@@ -158,6 +163,18 @@ func (s *scanRun) follow() (finished bool, err error) {
 		}
 	}
 	return false, s.failure
+}
+
+// deliverTask shares out the parcels of one task between its partitions.
+func (s *scanRun) deliverTask(task int, parcels [][]byte) {
+	for index, to := s.last.grouping.of(task); index < to; index++ {
+		own := 0
+		for own < len(parcels) && parcel(parcels[own]).mapTask() == s.partitions[index] {
+			own++
+		}
+		s.deliver(index, parcels[:own])
+		parcels = parcels[own:]
+	}
 }
 
 func (s *scanRun) deliver(index int, parcels [][]byte) {

@@ -16,35 +16,57 @@ type planner struct {
 	*Cluster
 	blueprint int
 	records   []int
+	// slots counts the cluster's cores, and inputBytes the lineage's files.
+	slots      int
+	inputBytes int64
 }
 
 // plan defines what is missing of the lineage, and then the result's node.
-func (c *Cluster) plan(id int, action string, l lineage, blueprint *Record) (*node, error) {
+func (s *scanRun) plan(blueprint *Record, slots int) (*node, error) {
+	c, l := s.cluster, s.lineage
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.collectGarbage()
-	p := planner{Cluster: c, blueprint: blueprint.ID}
+	p := planner{Cluster: c, blueprint: blueprint.ID, slots: max(slots, 1)}
+	for _, d := range l.datasets {
+		if d.Source != nil {
+			p.inputBytes += d.Source.Size()
+		}
+	}
 	if err := p.upload(blueprint); err != nil {
 		return nil, err
 	}
 	for _, d := range l.datasets {
-		for _, s := range shufflesOf(d) {
-			if c.nodes[s.ID] == nil {
-				c.nodes[s.ID] = p.define(s.ID, s.Operation, s.Parent, s, taskSpec{Role: writesShuffle, ID: s.ID})
-				releaseWith(c, s, s.ID)
+		for _, shuffle := range shufflesOf(d) {
+			if id := shuffle.ID; c.nodes[id] == nil {
+				c.nodes[id] = p.define(id, shuffle.Operation, shuffle.Parent, shuffle, taskSpec{Role: writesShuffle, ID: id}, true)
+				releaseWith(c, shuffle, id)
 			}
 		}
 		if !isStored(d) {
 			continue
 		}
 		if c.nodes[d.ID] == nil {
-			c.nodes[d.ID] = p.define(d.ID, d.Operation, d, nil, taskSpec{Role: storesDataset, ID: d.ID})
+			c.nodes[d.ID] = p.define(d.ID, d.Operation, d, nil, taskSpec{Role: storesDataset, ID: d.ID}, false)
 			releaseWith(c, d, d.ID)
 		}
 		c.store(d, c.nodes[d.ID])
 	}
 	root := l.datasets[len(l.datasets)-1]
-	return p.define(id, action, root, nil, taskSpec{Role: givesResult, ID: root.ID}), nil
+	// A task's result travels in one piece, so only an action's own summaries are gathered into fewer.
+	summaries := root.Internal && len(s.partitions) == root.Partitions
+	return p.define(s.id, s.report.Action, root, nil, taskSpec{Role: givesResult, ID: root.ID}, summaries), nil
+}
+
+// taskBytes is the input for which a task is worth what Spark spends on it.
+const taskBytes = 256 * memory.MiB
+
+// perTask returns how many partitions of a lineage on files to give each task. Two tasks are left for each core.
+func (p *planner) perTask(partitions int) int {
+	if p.inputBytes == 0 {
+		return 1
+	}
+	return max(1, min(partitions/(2*p.slots), int(taskBytes*int64(partitions)/p.inputBytes)))
 }
 
 // upload lists a record and all that it needs, and gives the bridge those that it lacks.
@@ -74,9 +96,9 @@ func (p *planner) upload(root *Record) error {
 
 // define sends a node that computes the partitions of last, and writes them to a shuffle if there is one.
 // The body is its name, its taskSpec, its records, its input nodes, the partitions of each input
-// that each partition reads, and the number of partitions that it shuffles to.
-func (p *planner) define(id int, name string, last *rdd.Dataset, shuffle *rdd.Shuffle, spec taskSpec) *node {
-	n := &node{name: name, partitions: last.Partitions, sources: map[int]bool{}}
+// that each task reads, and the number of partitions that it shuffles to.
+func (p *planner) define(id int, name string, last *rdd.Dataset, shuffle *rdd.Shuffle, spec taskSpec, mayGroup bool) *node {
+	n := &node{name: name, sources: map[int]bool{}}
 	s := stretch{last: last, ownsLast: spec.Role == storesDataset, steps: map[*rdd.Dataset]bool{}, inputs: map[int][][]int{}}
 	for partition := range last.Partitions {
 		s.follow(partition)
@@ -95,15 +117,21 @@ func (p *planner) define(id int, name string, last *rdd.Dataset, shuffle *rdd.Sh
 			n.sources[step.ID] = true
 		}
 	}
+	// The blocks that a task reads should all be in one place.
+	if n.grouping = (grouping{last.Partitions, 1}); mayGroup && !s.placed {
+		n.grouping.PerTask = p.perTask(last.Partitions)
+	}
+	spec.Grouping = n.grouping
 	spec.Blueprint, spec.Inputs = p.blueprint, slices.Sorted(maps.Keys(s.inputs))
 	message := body{}.bytes([]byte(name)).bytes(pack(spec)).numbers(p.records).numbers(spec.Inputs)
 	for _, input := range spec.Inputs {
 		maps.Copy(n.sources, p.nodes[input].sources)
-		for _, parents := range s.inputs[input] {
-			message = message.numbers(parents)
+		for task := range n.grouping.tasks() {
+			from, to := n.grouping.of(task)
+			message = message.numbers(slices.Concat(s.inputs[input][from:to]...))
 		}
 	}
-	p.bridge.send(tagDefine, id, last.Partitions, message.number(shuffled))
+	p.bridge.send(tagDefine, id, n.grouping.tasks(), message.number(shuffled))
 	return n
 }
 
@@ -117,6 +145,7 @@ func (n *node) note(functions []function.Func) {
 type stretch struct {
 	last     *rdd.Dataset
 	ownsLast bool // compute it even though it is stored
+	placed   bool // it reads blocks or files that lie on certain executors
 	steps    map[*rdd.Dataset]bool
 	inputs   map[int][][]int // by node and then by partition of last: the node's partitions that it reads
 }
@@ -139,12 +168,14 @@ func (s *stretch) follow(partition int) {
 		at := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		if isStored(at.d) && (at.d != s.last || !s.ownsLast) {
+			s.placed = true
 			reads := s.input(at.d.ID)
 			reads[partition] = append(reads[partition], at.index)
 			continue
 		}
 		s.steps[at.d] = true
 		if text, ok := at.d.Source.(*HadoopText); ok && at.index < text.Splits {
+			s.placed = true
 			reads := s.input(text.Node)
 			reads[partition] = append(reads[partition], at.index)
 		}

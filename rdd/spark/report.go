@@ -64,7 +64,7 @@ func (s *scanRun) note(encoded []byte) error {
 	i := slices.IndexFunc(s.stages, func(st *stage) bool { return st.id == r.ID && st.role == r.Role })
 	if i < 0 {
 		i = len(s.stages)
-		st := &stage{id: r.ID, role: r.Role, of: n.partitions, started: s.stageStarted, durations: map[int]time.Duration{}}
+		st := &stage{id: r.ID, role: r.Role, of: n.grouping.Partitions, started: s.stageStarted, durations: map[int]time.Duration{}}
 		if st.Name = n.name; r.Role == givesResult {
 			st.of = len(s.partitions)
 		}
@@ -133,7 +133,7 @@ func (j *job) End(remarks rdd.Remarks, err error) {
 	for _, id := range slices.Sorted(maps.Keys(j.opened)) {
 		if n := c.nodes[id]; n != nil && n.level != cache.None {
 			use := engine.CacheUse{
-				Dataset: id, Name: n.name, Level: n.level, Partitions: n.partitions, Cached: len(status.Stats(id).Blocks),
+				Dataset: id, Name: n.name, Level: n.level, Partitions: n.grouping.Partitions, Cached: len(status.Stats(id).Blocks),
 				Hits: max(0, j.opened[id]-j.computed[id]), Misses: j.computed[id],
 			}
 			n.hits += use.Hits

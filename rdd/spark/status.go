@@ -26,6 +26,7 @@ type Executor struct {
 type Status struct {
 	Executors []Executor
 
+	slots    int
 	blocks   map[int]map[int]cache.BlockStats // by dataset and partition, replicas added up
 	hits     map[int]int
 	shuffles map[int]bool // those that are complete
@@ -64,6 +65,8 @@ func (s *Status) parse(text string) (err error) {
 	for line := range strings.Lines(text) {
 		var id int
 		switch kind, rest, _ := strings.Cut(line, " "); kind {
+		case "slots":
+			_, err = fmt.Sscan(rest, &s.slots)
 		case "executor":
 			var e Executor
 			_, err = fmt.Sscan(rest, &e.ID, &e.Host, &e.Size, &e.Used)

@@ -53,7 +53,7 @@ func (t *task) run() error {
 	return t.sendRows(d, false, func(emit column.Emit) error { return root.Read(d, t.partition, all, emit) })
 }
 
-// finish tells the executor how the task ended. A result's failure travels as its last parcel, so that
+// finish tells the executor how the partition ended. A result's failure travels as its last parcel, so that
 // the shell gets the records before it, and can report the first partition's failure of several.
 func (t *task) finish(err error) {
 	w, r := t.worker, &t.report
@@ -66,7 +66,6 @@ func (t *task) finish(err error) {
 		}
 	}
 	if err != nil && t.spec.Role != givesResult {
-		w.send(tagFailure, 0, 0, encodeFailure(err))
 		return
 	}
 	if err != nil {

@@ -22,11 +22,11 @@ type message struct {
 const (
 	tagPutRecord  = 'B' // record; its bytes
 	tagFreeRecord = 'b' // record
-	tagDefine     = 'N' // node, partitions; see planner.define
+	tagDefine     = 'N' // node, tasks; see planner.define
 	tagFreeNode   = 'n' // node
 	tagPersist    = 'P' // node; Spark's name of the level
 	tagCheckpoint = 'K' // node; directory
-	tagRun        = 'R' // scan, node; partitions
+	tagRun        = 'R' // scan, node; tasks
 	tagCancel     = 'C' // scan
 	tagDrop       = 'D' // node, partition
 )
@@ -48,16 +48,17 @@ const (
 )
 
 // Between an executor and its worker. Output, End, Report and Failure also go on to the shell,
-// where a is the scan and b the index of the partition in it.
+// where a is the scan and b the index of the task in it.
 const (
-	tagTask      = 'T' // scan, partition; taskSpec
+	tagTask      = 'T' // scan, task; taskSpec
 	tagGetRecord = 'G' // record; answered by Data
 	tagOpen      = 'I' // stream, node; partition
 	tagNext      = 'N' // stream; answered by Data or End
 	tagData      = 'D'
 	tagEnd       = 'Z'
 	tagOutput    = 'O' // partition of a shuffle; parcel
-	tagReport    = 'E' // taskReport; the task has succeeded
+	tagReport    = 'E' // taskReport of one partition
+	tagDone      = 'Y' // the task has succeeded
 	tagFailure   = 'X' // failure; the task has failed
 )
 
@@ -136,8 +137,18 @@ const (
 type taskSpec struct {
 	Blueprint int // a record
 	Role      role
-	ID        int   // of the shuffle or the dataset
+	ID        int // of the shuffle or the dataset
+	Grouping  grouping
 	Inputs    []int // the datasets to get from Spark rather than compute
+}
+
+// grouping says which partitions each of a node's tasks computes: PerTask consecutive ones.
+type grouping struct{ Partitions, PerTask int }
+
+func (g grouping) tasks() int { return (g.Partitions + g.PerTask - 1) / g.PerTask }
+
+func (g grouping) of(task int) (from, to int) {
+	return task * g.PerTask, min((task+1)*g.PerTask, g.Partitions)
 }
 
 // blueprint lets a worker rebuild the dataset of one scan.

@@ -72,18 +72,29 @@ func NewWorker(in io.Reader, out io.Writer) *Worker {
 // Serve runs tasks until the executor closes the pipe.
 func (w *Worker) Serve(start Start) error {
 	for w.broken == nil {
-		request := w.receive(nil)
-		if w.broken != nil {
-			break
+		if request := w.receive(nil); w.broken == nil {
+			w.enter(request.a)
+			w.serveTask(request.b, request.body, start)
 		}
-		t := &task{worker: w, partition: request.b}
-		w.enter(request.a)
-		err := guard(func() (err error) {
-			if t.spec, err = unpack[taskSpec](request.body); err != nil {
-				return err
-			}
-			if t.rebuilt = w.rebuilt[t.spec.Blueprint]; t.rebuilt == nil {
-				if t.rebuilt, err = w.rebuild(t.spec.Blueprint, start); err != nil {
+	}
+	if errors.Is(w.broken, io.EOF) {
+		return nil
+	}
+	return w.broken
+}
+
+// serveTask computes the partitions of one of Spark's tasks, up to the first that fails.
+func (w *Worker) serveTask(number int, encoded []byte, start Start) {
+	spec, err := unpack[taskSpec](encoded)
+	if err != nil {
+		w.broken = err
+		return
+	}
+	for partition, to := spec.Grouping.of(number); partition < to && err == nil; partition++ {
+		t := &task{worker: w, spec: spec, partition: partition, rebuilt: w.rebuilt[spec.Blueprint]}
+		err = guard(func() (err error) {
+			if t.rebuilt == nil {
+				if t.rebuilt, err = w.rebuild(spec.Blueprint, start); err != nil {
 					return err
 				}
 			}
@@ -91,10 +102,11 @@ func (w *Worker) Serve(start Start) error {
 		})
 		t.finish(err)
 	}
-	if errors.Is(w.broken, io.EOF) {
-		return nil
+	if err != nil && spec.Role != givesResult {
+		w.send(tagFailure, 0, 0, encodeFailure(err))
+	} else {
+		w.send(tagDone, 0, 0)
 	}
-	return w.broken
 }
 
 // guard makes a panic in the engine's own code fail the job with a message.

@@ -99,6 +99,8 @@ public final class Bridge {
     conf.setIfMissing("spark.driver.maxResultSize", "0");
     // The shell's binary is the same for the whole application, and needs no second copy.
     conf.setIfMissing("spark.files.useFetchCache", "false");
+    // Chunks are few and large, so a file for each partition of each map task would cost more than sorting them.
+    conf.setIfMissing("spark.shuffle.sort.bypassMergeThreshold", "1");
     context = new SparkContext(conf);
     File binary = new File(args[1]);
     context.addFile(binary.toURI().toString());
@@ -246,11 +248,11 @@ public final class Bridge {
     }
   }
 
-  /** Writes a line for each executor, then one for each of its blocks, and last one for each complete shuffle. */
+  /** Writes the number of cores, a line for each executor, then one for each of its blocks, and last one for each complete shuffle. */
   private String status() {
     Map<Integer, Integer> ids = new HashMap<>();
     nodes.forEach((id, node) -> ids.put(node.id(), id));
-    StringBuilder text = new StringBuilder();
+    StringBuilder text = new StringBuilder("slots " + context.defaultParallelism() + "\n");
     for (StorageStatus executor : context.env().blockManager().master().getStorageStatus()) {
       var name = executor.blockManagerId();
       if (name.isDriver() && !context.isLocal()) {

@@ -161,10 +161,8 @@ final class Worker {
           send(stream.hasNext() ? new Message('D', 0, 0, stream.next()._2()) : new Message('Z', 0, 0));
         }
         case 'O' -> next = new Tuple2<>(request.a(), request.body());
-        case 'E' -> {
-          finish();
-          step.reports.add(request.body());
-        }
+        case 'E' -> step.reports.add(request.body());
+        case 'Y' -> finish();
         case 'X' -> {
           finish();
           throw new Failure('X', request.body());
