@@ -52,6 +52,7 @@ func newSession(options Options) (_ *Session, err error) {
 	s.opener = source.NewOpener(source.Config{SplitSize: options.SplitSize, Stdin: options.Data, ScratchDir: scratch})
 	s.context = &rdd.Context{Backend: s.engine, Options: rdd.Options{
 		Zone: cmp.Or(options.Zone, time.Local), Now: time.Now(), Strict: options.Strict, Overwrite: options.Overwrite, ScratchDir: scratch,
+		Remote: options.Cluster != nil,
 	}}
 	if s.machine, err = eval.New(eval.Options{Stdout: options.Stdout, Stderr: options.Stderr, Bind: s.bind}); err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -229,6 +229,8 @@ func saved(d RDD[int]) int { d.SaveAsJSON(out + ".jsonl"); return sc.TextFile(ou
 			t.Errorf("%s allocates %s in 500 partitions, and %s in 4000", job, memory.FormatSize(int64(few)), memory.FormatSize(int64(many)))
 		}
 	}
+	s.must(`sc.Range(0, 40_000, 40_000).Map(func(i int) Pair[int, int] { return Pair[int, int]{i, 1} }).SaveAsParquet(out + ".parquet")`)
+	s.expect(`sc.ParquetFile[Pair[int, int]](out + ".parquet").Count()`, "40000") // more partitions than a file may have row groups
 	s.refuse(`sc.Range(0, 9, 1_000_000)`, "from 1 to 100000")
 	s.refuse(`d.Repartition(1_000_000)`, "from 1 to 100000")
 	s.refuse(`d.Cartesian(d)`, "from 1 to 100000")

@@ -34,6 +34,8 @@ type Options struct {
 	Now       time.Time      // the session's start, from which relative times count
 	Strict    bool           // a rejected line fails the job
 	Overwrite bool           // a save may replace its target
+	// Remote says that workers rebuild each step by replaying the call that made it, so a save must make none.
+	Remote bool
 	// ScratchDir returns a private directory for the driver's temporary files.
 	ScratchDir func() (string, error)
 }

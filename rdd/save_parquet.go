@@ -20,7 +20,7 @@ const maxJoinedParts = 1024
 
 // SaveParquet is Save for Parquet.
 func (d *Dataset) SaveParquet(call Action, t *column.Type, path string) (err error) {
-	if source.SavesOneFile(path) && d.Partitions > maxJoinedParts {
+	if source.SavesOneFile(path) && d.Partitions > maxJoinedParts && !d.context.Remote {
 		if d, err = d.Coalesce(maxJoinedParts); err != nil {
 			return err
 		}

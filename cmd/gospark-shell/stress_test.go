@@ -104,7 +104,7 @@ func TestExplodingFunctionsStayWithinTheBudget(t *testing.T) {
 		`sc.Range(0, 700).Map(func(i int) string { return strings.Repeat("x", 1e6+i) }).GrepV("y").Count()`:                   "700",
 		`sc.Range(0, 600).Cartesian(sc.Parallelize([]string{strings.Repeat("x", 1e6)})).SaveAsTextFile("out.txt.zst"); 6 * 7`: "42",
 		`sc.Range(0, 9000).Cartesian(sc.Range(0, 9000)).Count()`:                                                              "81000000",
-		`sc.Range(0, 1).FlatMap(func(i int) []int { return make([]int, 1<<36+i) }).Sum()`:                                     "out of memory",
+		`sc.Range(0, 1).FlatMap(func(int) []int { return make([]int, 1<<36) }).Sum()`:                                         "out of memory",
 	})
 }
 
