@@ -139,7 +139,7 @@ func ServeWorker(in io.Reader, out io.Writer, scratch string) error {
 		}
 		s.context.Backend = worker
 		crowded := func() bool { return !s.engine.HasRoom(settings.Memory.Budget / 4) }
-		return ship.WorkerSession{Session: s.shipped(), Opener: s.opener, Bind: s.bind, Crowded: crowded}, nil
+		return ship.WorkerSession{Session: s.shipped(), Opener: s.opener, Crowded: crowded}, nil
 	}
 	err := worker.Serve(func(root int, fetch func(int) []byte) (spark.Host, error) {
 		replica, err := ship.NewReplica(root, fetch, start)

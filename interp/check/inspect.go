@@ -139,6 +139,9 @@ func (u *unit) localsAt(pos token.Pos) (locals []types.Object) {
 	return locals
 }
 
+// SetLastEntry sets what LastEntry returns, for a worker that repeats a call made during that entry.
+func (c *Checker) SetLastEntry(n int) { c.entries = n }
+
 // LastEntry returns the number of the latest entry.
 func (c *Checker) LastEntry() int { return c.entries }
 

@@ -216,7 +216,6 @@ func (m *Machine) Run(ctx context.Context, source check.Source) (*Result, error)
 }
 
 func (m *Machine) execute(ctx context.Context, result *Result) error {
-	m.freezer.Remember(result.Entry)
 	m.mu.Lock()
 	m.promoted = result.Entry.Cells
 	m.mu.Unlock()

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"context"
 	"reflect"
 
 	"golang.org/x/tools/go/ssa"
@@ -27,7 +28,22 @@ func (m *Machine) Load(source check.Source) (*check.Entry, error) {
 	if m.Observer != nil {
 		m.Observer.Checked(entry)
 	}
-	return entry, m.prepareEntry(entry)
+	if err = m.prepareEntry(entry); err == nil {
+		m.freezer.Remember(entry)
+	}
+	return entry, err
+}
+
+// Repeat makes a call of the API that no entry of this machine makes.
+func (m *Machine) Repeat(site Site, args []reflect.Value) ([]reflect.Value, error) {
+	bound, err := m.bind(site)
+	if err == nil {
+		err = m.admit(&site, args)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return bound(Invocation{Context: context.Background(), Args: args})
 }
 
 // Settle defines what a loaded entry declares, with those of its results that are kept, or takes it back.

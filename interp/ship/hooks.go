@@ -24,6 +24,7 @@ type hooks struct {
 	decodeHandle func(*graph.Decoder) value.Handle
 	// code lists the functions that the values written so far can lead to.
 	code         []*ssa.Function
+	globals      []*ssa.Global // that other code can read
 	hasMethodsOf map[reflect.Type]bool
 }
 
@@ -184,24 +185,32 @@ func (h *hooks) encodeMember(e *graph.Encoder, member ssa.Value) {
 }
 
 // encodeGlobals writes the variables that the code met so far can read, which may lead to more code.
-func (h *hooks) encodeGlobals(e *graph.Encoder) {
+// It returns all that code.
+func (h *hooks) encodeGlobals(e *graph.Encoder) (code []*ssa.Function) {
 	seen := map[ssa.Value]bool{}
+	visit := func(named ssa.Value) {
+		if seen[named] {
+			return
+		}
+		seen[named] = true
+		if global, ok := named.(*ssa.Global); !ok {
+			h.code = append(h.code, named.(*ssa.Function))
+		} else if isUsers(global.Pkg.Pkg) {
+			h.encodeGlobal(e, global)
+		}
+	}
+	for _, global := range h.globals {
+		visit(global)
+	}
 	for len(h.code) > 0 {
 		fn := h.code[len(h.code)-1]
-		h.code = h.code[:len(h.code)-1]
+		h.code, code = h.code[:len(h.code)-1], append(code, fn)
 		for _, named := range h.catalog.namedBy(fn) {
-			if seen[named] {
-				continue
-			}
-			seen[named] = true
-			if global, ok := named.(*ssa.Global); !ok {
-				h.code = append(h.code, named.(*ssa.Function))
-			} else if isUsers(global.Pkg.Pkg) {
-				h.encodeGlobal(e, global)
-			}
+			visit(named)
 		}
 	}
 	e.Number(-1)
+	return code
 }
 
 func (h *hooks) encodeGlobal(e *graph.Encoder, global *ssa.Global) {

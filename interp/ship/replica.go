@@ -2,7 +2,6 @@ package ship
 
 import (
 	"bytes"
-	"context"
 	"go/types"
 	"reflect"
 	"slices"
@@ -44,7 +43,6 @@ type Replica struct {
 type WorkerSession struct {
 	Session
 	Opener *source.Opener
-	Bind   func(eval.Site) (eval.APIFunc, error)
 	// Crowded reports that memory is short, so that what was rebuilt for earlier tasks should go.
 	Crowded func() bool
 }
@@ -214,7 +212,8 @@ func (b rebuilder) call(recipe int) (datasets []*rdd.Dataset) {
 			args = append(args, d.Value(b.universe.Erase(param)))
 		}
 		h.decodeGlobals(d)
-		datasets = b.session.datasetsIn(must(must(b.session.Bind(site))(eval.Invocation{Context: context.Background(), Args: args})))
+		b.machine.Checker.SetLastEntry(record.Entry)
+		datasets = b.session.datasetsIn(must(b.machine.Repeat(site, args)))
 	}
 	return datasets
 }

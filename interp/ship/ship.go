@@ -98,6 +98,7 @@ type recipeRecord struct {
 	// Receiver and Name are empty for the dataset that the session binds to "lines".
 	Receiver, Name string
 	Call           check.Call
+	Entry          int // during which the call was made
 	// Encoded holds the call's types, its arguments, and the variables that they can read.
 	Encoded []byte
 	// Hadoop is set for a source that Spark's own file systems read.

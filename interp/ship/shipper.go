@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/types"
 	"io"
+	"maps"
 	"reflect"
 	"runtime"
 	"slices"
@@ -42,13 +43,16 @@ type Shipper struct {
 	mu         sync.Mutex
 	lastEvent  *spark.Record
 	generation int
+	extendedAt int // the last entry that declared methods on an earlier type
 }
 
 // recipe is the record of a call or of a broadcast's value. It keeps no dataset alive.
 type recipe struct {
 	record  *spark.Record
 	parents []*recipe
-	source  source.Source // that the call defined, if any
+	code    []*ssa.Function // that its values can lead to
+	entry   int             // during which it was made
+	source  source.Source   // that the call defined, if any
 
 	// Guarded by the shipper's lock.
 	layout           *spark.Record
@@ -124,6 +128,11 @@ func (s *Shipper) Undefined(name string) { s.log(eventRecord{Kind: undefined, Na
 func (s *Shipper) Checked(entry *check.Entry) {
 	s.addEntry(entry)
 	s.log(eventRecord{Kind: checked, Source: entry.Source})
+	if len(entry.Extended) > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.extendedAt = entry.Entry
+	}
 }
 
 // Settled implements eval.Observer.
@@ -172,7 +181,7 @@ func (s *Shipper) Recording(site eval.Site, call eval.APIFunc) eval.APIFunc {
 		return call
 	}
 	return func(in eval.Invocation) ([]reflect.Value, error) {
-		record := recipeRecord{Receiver: site.Receiver, Name: site.Name, Call: site.Call}
+		record := recipeRecord{Receiver: site.Receiver, Name: site.Name, Call: site.Call, Entry: s.machine.Checker.LastEntry()}
 		r := &recipe{}
 		var err error
 		if record.Encoded, err = s.encode(r, func(h *hooks, e *graph.Encoder) { h.encodeCall(e, site, in.Args) }); err != nil {
@@ -208,6 +217,13 @@ func (h *hooks) encodeCall(e *graph.Encoder, site eval.Site, args []reflect.Valu
 	}
 	for _, arg := range args {
 		e.Value(arg)
+		if arg.Kind() != reflect.Func {
+			continue
+		}
+		// Records may bring code of their own, which only the freezer knows of. The call reports its refusals.
+		if frozen, err := h.machine.Freeze(arg); err == nil {
+			h.globals = slices.AppendSeq(h.globals, maps.Keys(frozen.Globals))
+		}
 	}
 }
 
@@ -222,7 +238,7 @@ func (s *Shipper) encode(r *recipe, write func(*hooks, *graph.Encoder)) (_ []byt
 	}
 	e := graph.NewEncoder(h)
 	write(h, e)
-	h.encodeGlobals(e)
+	r.code, r.entry = h.encodeGlobals(e), s.machine.Checker.LastEntry()
 	return e.Bytes, nil
 }
 
@@ -305,6 +321,9 @@ func (s *Shipper) Ship(ctx context.Context, d *rdd.Dataset) (_ *spark.Record, ac
 			continue
 		}
 		seen[r], pending = true, append(pending, r.parents...)
+		if err := s.checkMethods(r); err != nil {
+			return nil, false, err
+		}
 		if r.source != nil {
 			if err := s.describeFiles(ctx, r); err != nil {
 				return nil, false, err
@@ -313,6 +332,22 @@ func (s *Shipper) Ship(ctx context.Context, d *rdd.Dataset) (_ *spark.Record, ac
 		}
 	}
 	return s.newRecord(pack(root), needs...), !held, nil
+}
+
+// checkMethods refuses a recipe whose code puts in an interface a type that has since gained
+// a method. A worker compiles the code with today's methods, and could give other records.
+func (s *Shipper) checkMethods(r *recipe) error {
+	if r.entry >= s.extendedAt {
+		return nil
+	}
+	for _, fn := range r.code {
+		for _, named := range s.catalog.namedBy(fn) {
+			if s.machine.Checker.Locate(named.Pos()).Entry > r.entry {
+				return fmt.Errorf("the method %s was declared after a step of this dataset was defined, and could change its records on a cluster; define the dataset again", named.Name())
+			}
+		}
+	}
+	return nil
 }
 
 func (s *Shipper) describeFiles(ctx context.Context, r *recipe) error {
