@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"reflect"
 	"slices"
 	"sort"
 
@@ -75,6 +76,10 @@ func (c *Checker) readAfterCalls(block *ssa.BasicBlock) {
 			lastFill[literal] = i
 		}
 	}
+	join := joinOfCondition(block)
+	if join != nil { // the compiler takes && and || in order, as it does calls
+		lastCall[c.evaluationAt(join.Instrs[0].Pos())] = len(block.Instrs) - 1
+	}
 	if delete(lastCall, nil); len(lastCall) == 0 {
 		return
 	}
@@ -82,6 +87,9 @@ func (c *Checker) readAfterCalls(block *ssa.BasicBlock) {
 	until := -1
 	for i, instr := range block.Instrs {
 		switch {
+		case join != nil && i == len(block.Instrs)-1:
+			d.emit(instr)
+			d.moveTo(join)
 		case isCallOrReceive(instr) || isInOrder(instr):
 			d.emit(instr)
 		case isRead(instr) && lastCall[c.evaluationAt(instr.Pos())] > i:
@@ -103,6 +111,16 @@ func (c *Checker) readAfterCalls(block *ssa.BasicBlock) {
 		}
 	}
 	block.Instrs = d.out
+}
+
+// joinOfCondition returns the block that gets the value of the && or || which starts at the end of block, or nil.
+func joinOfCondition(block *ssa.BasicBlock) *ssa.BasicBlock {
+	for _, later := range block.Dominees() {
+		if phi, ok := later.Instrs[0].(*ssa.Phi); ok && (phi.Comment == "&&" || phi.Comment == "||") && later.Index > block.Index {
+			return later
+		}
+	}
+	return nil
 }
 
 func isCallOrReceive(instr ssa.Instruction) bool {
@@ -252,5 +270,16 @@ func (d *delayer) emitHeld(instrs []ssa.Instruction) {
 
 func (d *delayer) release() {
 	d.emitHeld(d.waiting)
+	d.waiting, d.fills = nil, nil
+}
+
+// moveTo puts all that is held at the start of a later block.
+func (d *delayer) moveTo(block *ssa.BasicBlock) {
+	moved := slices.DeleteFunc(d.waiting, func(instr ssa.Instruction) bool { return !d.held[instr] })
+	for _, instr := range moved {
+		privateField(instr, "block").Set(reflect.ValueOf(block))
+	}
+	start := slices.IndexFunc(block.Instrs, func(instr ssa.Instruction) bool { _, isPhi := instr.(*ssa.Phi); return !isPhi })
+	block.Instrs = slices.Insert(block.Instrs, start, moved...)
 	d.waiting, d.fills = nil, nil
 }
