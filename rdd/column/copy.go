@@ -58,6 +58,7 @@ type Copier struct {
 type alias struct {
 	address unsafe.Pointer
 	plan    *plan
+	length  int // of a slice, or else -1
 }
 
 // plan lists the references inside a value of one type.
@@ -258,8 +259,17 @@ func (c *Copier) ownFlat(ref reference, at unsafe.Pointer) {
 
 func (c *Copier) ownSlice(v reflect.Value) {
 	elem, n := c.plan(v.Type().Elem()), v.Len()
+	original := alias{v.UnsafePointer(), elem, n}
+	if earlier, ok := c.copies[original]; ok {
+		*(*SliceHeader)(v.Addr().UnsafePointer()) = SliceHeader{earlier, n, n}
+		return
+	}
 	copied := reflect.MakeSlice(v.Type(), n, n)
 	reflect.Copy(copied, v)
+	if elem.cyclic { // it may hold itself
+		c.remember(original, copied.UnsafePointer())
+		defer delete(c.copies, original)
+	}
 	v.Set(copied)
 	c.Allocated += int64(n) * int64(elem.size)
 	c.ownAll(elem, copied.UnsafePointer(), n)
@@ -267,7 +277,7 @@ func (c *Copier) ownSlice(v reflect.Value) {
 
 func (c *Copier) ownPointer(v reflect.Value, slot *unsafe.Pointer) {
 	elem := c.plan(v.Type().Elem())
-	if earlier, ok := c.copies[alias{*slot, elem}]; ok {
+	if earlier, ok := c.copies[alias{*slot, elem, -1}]; ok {
 		*slot = earlier
 		return
 	}
@@ -280,7 +290,7 @@ func (c *Copier) ownPointer(v reflect.Value, slot *unsafe.Pointer) {
 
 func (c *Copier) ownMap(v reflect.Value, slot *unsafe.Pointer) {
 	p := c.plan(v.Type())
-	if earlier, ok := c.copies[alias{*slot, p}]; ok {
+	if earlier, ok := c.copies[alias{*slot, p, -1}]; ok {
 		*slot = earlier
 		return
 	}
@@ -302,10 +312,14 @@ func (c *Copier) ownMap(v reflect.Value, slot *unsafe.Pointer) {
 // replace points slot at its copy, and remembers the copy where it could be met again.
 func (c *Copier) replace(slot *unsafe.Pointer, p *plan, copied unsafe.Pointer) {
 	if p.cyclic || c.KeepAliases {
-		if c.copies == nil {
-			c.copies = map[alias]unsafe.Pointer{}
-		}
-		c.copies[alias{*slot, p}] = copied
+		c.remember(alias{*slot, p, -1}, copied)
 	}
 	*slot = copied
+}
+
+func (c *Copier) remember(original alias, copied unsafe.Pointer) {
+	if c.copies == nil {
+		c.copies = map[alias]unsafe.Pointer{}
+	}
+	c.copies[original] = copied
 }
