@@ -31,11 +31,19 @@ func origin(name string) func(*call) (*rdd.Dataset, error) {
 		})
 	case "CSVFile":
 		return reading(func(c *call, o *source.Opener) (source.Source, error) {
-			return csvfile.Open(o, c.resultRecord(), c.fieldOptions(), c.strings(0)...)
+			record, err := c.parsedRecord()
+			if err != nil {
+				return nil, err
+			}
+			return csvfile.Open(o, record, c.fieldOptions(), c.strings(0)...)
 		})
 	case "ParquetFile":
 		return reading(func(c *call, o *source.Opener) (source.Source, error) {
-			return parquetfile.Open(o, c.resultRecord(), c.fieldOptions(), c.strings(0)...)
+			record, err := c.parsedRecord()
+			if err != nil {
+				return nil, err
+			}
+			return parquetfile.Open(o, record, c.fieldOptions(), c.strings(0)...)
 		})
 	case "Parallelize":
 		return func(c *call) (*rdd.Dataset, error) {

@@ -108,13 +108,17 @@ func parsing(name string) transform {
 	default:
 		return nil
 	}
-	return func(c *call, d *rdd.Dataset) (_ *rdd.Dataset, err error) {
+	return func(c *call, d *rdd.Dataset) (*rdd.Dataset, error) {
+		record, err := c.parsedRecord()
+		if err != nil {
+			return nil, err
+		}
 		options := format.Options{Zone: c.session.context.Zone, Now: c.session.context.Now}
 		var parser *format.Parser
 		if newParser != nil {
-			parser, err = newParser(c.resultRecord(), options)
+			parser, err = newParser(record, options)
 		} else {
-			parser, err = format.Regexp(c.resultRecord(), c.string(0), options)
+			parser, err = format.Regexp(record, c.string(0), options)
 		}
 		if err != nil {
 			return nil, err

@@ -26,6 +26,9 @@ func (s *Session) bind(at eval.Site) (eval.APIFunc, error) {
 	}
 	invoke := func(in eval.Invocation) ([]reflect.Value, error) {
 		c := &call{site: &at, session: s, ctx: in.Context, env: in.Env}
+		if err := s.machine.Admit(&at, in.Args); err != nil {
+			return nil, err
+		}
 		if err := c.take(in.Args); err != nil {
 			return nil, err
 		}
@@ -95,6 +98,11 @@ func (c *call) resultRecord() *column.Type {
 	return c.session.recordOf(c.site.Results[0])
 }
 
+// parsedRecord is resultRecord for a parser, whose unmarshalers capture values as a function does.
+func (c *call) parsedRecord() (*column.Type, error) {
+	return c.session.machine.DescribeParsed(types.Unalias(c.site.Results[0]).(*types.Named).TypeArgs().At(0))
+}
+
 func (s *Session) recordOf(dataset types.Type) *column.Type {
 	arguments, describe := types.Unalias(dataset).(*types.Named).TypeArgs(), s.machine.Universe.Describe
 	if arguments.Len() == 1 {
@@ -106,11 +114,12 @@ func (s *Session) recordOf(dataset types.Type) *column.Type {
 // all returns the iterator of All. Each range over it is a job.
 func all(c *call) (reflect.Value, error) {
 	return reflect.MakeFunc(c.result().Go, func(args []reflect.Value) []reflect.Value {
-		yield := args[0]
+		yield, one := c.session.machine.Caller(args[0]), make([]reflect.Value, 1)
 		a := c.action()
 		a.Context = c.session.machine.Context()
 		if err := c.dataset().All(a, func(record reflect.Value) bool {
-			return yield.Call([]reflect.Value{reflect.NewAt(yield.Type().In(0), record.Addr().UnsafePointer()).Elem()})[0].Bool()
+			one[0] = record
+			return yield(one)[0].Bool()
 		}); err != nil {
 			eval.Fail(err)
 		}

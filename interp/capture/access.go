@@ -121,7 +121,7 @@ func sharedArguments(fn *ssa.Function) (shared []int) {
 func copiesArgument(pkg, name string, param *types.Var, isReceiver bool) bool {
 	switch pkg {
 	case "bytes":
-		return !startsWithAny(name, "Trim Split Fields Cut Lines Bytes Next NewBuffer AvailableBuffer")
+		return among(param.Name(), "sep prefix suffix") || !startsWithAny(name, "Trim Split Fields Cut Lines Bytes Next NewBuffer AvailableBuffer")
 	case "regexp":
 		return isReceiver || !strings.HasPrefix(name, "Find") || strings.HasSuffix(name, "Index")
 	case "math/big":

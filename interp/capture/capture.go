@@ -130,7 +130,7 @@ func (s *snapshot) finish(root *ssa.Function) (*Frozen, error) {
 		frozen.Globals[s.globals[done]] = s.copy(s.cell(s.globals[done])).UnsafePointer()
 	}
 	var key strings.Builder
-	fmt.Fprintf(&key, "%p", root)
+	fmt.Fprintf(&key, "%p %t", root, s.opaque)
 	for _, fn := range s.functions {
 		fmt.Fprintf(&key, "%p", fn)
 	}

@@ -43,9 +43,12 @@ func (a *analysis) external(callee *ssa.Function, args []ssa.Value, result *ssa.
 		}
 	}
 	for _, i := range sharedArguments(callee) {
-		if pkg == "reflect" {
+		switch {
+		case pkg == "reflect":
 			a.derive(result, a.reach(a.refers[args[i]]))
-		} else if !appendsTo(name, paramsOf(callee)[i]) {
+		case result.Type().String() == "[][]byte": // a new list of its parts
+			a.store(regions{{site: result}: true}, a.refers[args[i]])
+		case !appendsTo(name, paramsOf(callee)[i]):
 			a.derive(result, a.refers[args[i]])
 		}
 	}

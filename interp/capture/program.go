@@ -102,6 +102,7 @@ type program struct {
 	captured  []*ssa.Function // those of values that were made before the code runs
 	boxed     []types.Type    // what an interface might hold
 	methods   []*ssa.Function // what an interface might call
+	opaque    bool            // a captured interface holds a type that only the library knows
 
 	seen    map[any]bool // functions, globals, and the names of invoked methods
 	types   typeutil.Map

@@ -25,6 +25,7 @@ type snapshot struct {
 type contents struct {
 	functions []*ssa.Function
 	boxed     []types.Type
+	opaque    bool
 }
 
 func (z *Freezer) newSnapshot() *snapshot {
@@ -44,6 +45,8 @@ func (s *snapshot) addHeldTypes(v reflect.Value) {
 	value.Retype([]reflect.Value{v}, func(held any) any {
 		if t := s.universe.Source(reflect.TypeOf(held)); t != nil {
 			s.addType(t)
+		} else if reflect.TypeOf(held).NumMethod() > 0 {
+			s.opaque = true
 		}
 		return held
 	})
@@ -53,6 +56,7 @@ func (s *snapshot) addHeldTypes(v reflect.Value) {
 func (s *snapshot) visit(v reflect.Value) {
 	if v.Type() == reflect.TypeFor[*function.Broadcast]() {
 		held := s.contentsOf((*function.Broadcast)(v.UnsafePointer()))
+		s.opaque = s.opaque || held.opaque
 		for _, fn := range held.functions {
 			s.addCaptured(fn)
 		}
@@ -90,7 +94,7 @@ func (z *Freezer) contentsOf(b *function.Broadcast) contents {
 	if !known && value.MayHoldCode(b.Value.Type()) {
 		s := z.newSnapshot()
 		s.addHeldTypes(s.copier.Copy(b.Value))
-		held = contents{s.captured, s.boxed}
+		held = contents{s.captured, s.boxed, s.opaque}
 		z.broadcasts[key] = held
 	}
 	return held

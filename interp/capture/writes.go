@@ -309,8 +309,11 @@ func (a *analysis) invoke(receiver ssa.Value, method *types.Func, args []ssa.Val
 			}
 		}
 	}
-	if changes {
-		a.store(a.refers[receiver], nil)
+	for r := range a.refers[receiver] {
+		// Where all that was captured is known, an interface of the user's that nothing implements is nil.
+		if changes && (r.variable == "" || a.opaque || !isUsers(method.Pkg())) {
+			a.store(regions{r: true}, nil)
+		}
 	}
 	if !implemented && startsWithAny(method.Name(), "Read Put") && len(args) > 0 {
 		a.store(a.refers[args[0]], nil)

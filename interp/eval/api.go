@@ -178,9 +178,6 @@ func (m *Machine) bindSite(instr ssa.Instruction, callee *ssa.Function, pos toke
 		return located(err, site.Call.Position)
 	}
 	call := func(in Invocation) ([]reflect.Value, error) {
-		if err := m.admit(&site, in.Args); err != nil {
-			return nil, located(err, site.Call.Position)
-		}
 		results, err := bound(in)
 		if err != nil {
 			err = located(err, site.Call.Position)

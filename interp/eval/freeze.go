@@ -17,8 +17,8 @@ import (
 // Freeze copies what the func value f has captured, or says why a dataset cannot be given f.
 func (m *Machine) Freeze(f reflect.Value) (*capture.Frozen, error) { return m.freezer.Freeze(f) }
 
-// admit sees to the code that a call of the API hands to tasks other than as a func argument. It may replace args.
-func (m *Machine) admit(site *Site, args values) (err error) {
+// Admit sees to the code that a call of the API hands to tasks other than as a func argument. It may replace args.
+func (m *Machine) Admit(site *Site, args []reflect.Value) (err error) {
 	switch {
 	case site.Name == "Parallelize":
 		err = m.freezer.AdmitRecords(args[1])

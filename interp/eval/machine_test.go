@@ -237,6 +237,8 @@ func TestWhatFreezingFinds(t *testing.T) {
 		type Memo struct{ text string }
 		func (m *Memo) String() string { m.text = "x"; return m.text }
 		memo := &Memo{}
+		var unset interface{ Score() int }
+		var sink interface{ Reset() } = digest
 		var acc Accumulator[int]
 		var shared Broadcast[map[string]int]
 		type Rec struct { Tags []string; Counts map[string]int }
@@ -286,6 +288,10 @@ func TestWhatFreezingFinds(t *testing.T) {
 		`func(s string) { var r Rec; json.Unmarshal(raw, &r); r.Tags = words; b, _ := json.Marshal(table); b[0] = 0 }`:                "pure",
 		`func(s string) { var r Rec; reflect.ValueOf(&r).Elem().SetZero(); reflect.DeepEqual(r, rec); reflect.ValueOf(words).Len() }`: "pure",
 		`func(s string) { page.Execute(new(bytes.Buffer), table); base64.StdEncoding.EncodeToString(raw); crc32.ChecksumIEEE(raw) }`:  "pure",
+		`func(s string) { sink.Reset() }`:                                                                                             "cannot change sink,",
+		`func(s string) { bytes.Fields(raw)[0][0] = 1 }`:                                                                              "cannot change raw,",
+		`func(s string) { bytes.Fields(raw)[0] = nil; bytes.TrimPrefix([]byte(s), raw)[0] = 1 }`:                                      "pure",
+		`func(s string) { if unset != nil { unset.Score() } }`:                                                                        "pure",
 		`rec.Add`:   "cannot change the receiver of Add,",
 		`counter()`: "cannot change calls,",
 		`func(s string) int { return ds.Count() }`:                                                              "cannot itself use a dataset (it calls Count)",

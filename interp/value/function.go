@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"reflect"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/tools/go/ssa"
@@ -116,6 +117,16 @@ func textFunction(fn *ssa.Function) any {
 	return nil
 }
 
+// newExtract returns an Extract that remembers the patterns it has compiled.
+func newExtract() func(s, expr string) string {
+	extractors := sync.Pool{New: func() any { return new(logtext.Extractor) }}
+	return func(s, expr string) string {
+		e := extractors.Get().(*logtext.Extractor)
+		defer extractors.Put(e)
+		return e.Extract(s, expr)
+	}
+}
+
 // Library returns the compiled function for which IsLibrary holds, or the session's stand-in for it. A method takes its receiver first.
 func (u *Universe) Library(fn *ssa.Function) reflect.Value {
 	if known, ok := u.libraries.Load(fn); ok {
@@ -130,7 +141,9 @@ func (u *Universe) Library(fn *ssa.Function) reflect.Value {
 }
 
 func (u *Universe) findLibrary(fn *ssa.Function) reflect.Value {
-	if f := textFunction(fn); f != nil {
+	if f := textFunction(fn); f != nil && fn.Name() == "Extract" {
+		return reflect.ValueOf(newExtract())
+	} else if f != nil {
 		return reflect.ValueOf(f)
 	}
 	if shim := u.interpreter.Shim(fn.String()); shim != nil {
