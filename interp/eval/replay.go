@@ -37,9 +37,6 @@ func (m *Machine) Load(source check.Source) (*check.Entry, error) {
 // Repeat makes a call of the API that no entry of this machine makes.
 func (m *Machine) Repeat(site Site, args []reflect.Value) ([]reflect.Value, error) {
 	bound, err := m.bind(site)
-	if err == nil {
-		err = m.admit(&site, args)
-	}
 	if err != nil {
 		return nil, err
 	}
