@@ -84,7 +84,9 @@ func matches(a, b []pair) (n int) {
 	return n
 }
 
-func byKeyThenValue(a, b pair) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.value, b.value)) }
+func byKeyThenValue(a, b pair) int {
+	return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.value, b.value))
+}
 
 // act adds a random action on d to the script, and its answer to want.
 func act(r *rand.Rand, d dataset, script, want *strings.Builder) {
