@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/field"
@@ -48,7 +49,20 @@ var (
 
 // Access returns a parser of web servers' common and combined log formats. t is the API's Access.
 func Access(t *column.Type, o Options) (*Parser, error) {
-	return bindFixed[AccessRecord](t, o, startAccess)
+	p, err := bindFixed[AccessRecord](t, o, startAccess)
+	if err == nil {
+		p.options.Unescape = unescapeHeader
+	}
+	return p, err
+}
+
+// unescapeHeader leaves text as it was logged if its escapes stand for bytes that are not UTF-8.
+func unescapeHeader(dst []byte, logged string) []byte {
+	start := len(dst)
+	if dst = jsonlex.AppendUnescaped(dst, logged); !utf8.Valid(dst[start:]) {
+		return append(dst[:start], logged...)
+	}
+	return dst
 }
 
 type accessGrammar struct {

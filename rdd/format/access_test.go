@@ -34,6 +34,7 @@ var accessRows = []row{
 	{client + getA + ` "-" "Slate 8\x22 v2"`, gotIP + gotA + ` Referer:"-" UserAgent:"Slate 8\" v2"}`},
 	{client + getA + ` "-" "Slate 8" v2" "10.0.0.1"`, gotIP + gotA + ` Referer:"-" UserAgent:"Slate 8\" v2" Extra:"\"10.0.0.1\""}`},
 	{client + getA + ` "-" "Mozilla/5.0 (cut`, gotIP + gotA + ` Referer:"-" UserAgent:"Mozilla/5.0 (cut"}`},
+	{client + getA + ` "/\xe4\xe5" "\xc3\xa9"`, gotIP + gotA + ` Referer:"/\\xe4\\xe5" UserAgent:"é"}`},
 	{client + getA + ` 0.042 `, gotIP + gotA + ` Extra:"0.042"}`},
 	{`2001:db8::7, 198.51.100.2 - - ` + getA, `{IP:"2001:db8::7" User:"-" ` + gotA + `}`},
 	{`192.0.2.1,198.51.100.2 - - ` + getA, gotIP + gotA + `}`},
