@@ -38,6 +38,7 @@ func TestScratchIsLazyPrivateAndRemoved(t *testing.T) {
 func TestOnlyAbandonedScratchIsSweptAtStart(t *testing.T) {
 	live := newFixture(t, unified(1000, 500))
 	live.put(BlockID{}, Policy{Level: DiskOnly}, noise(0, 10))
+	live.store.Scratch().sweep.Wait()
 	abandoned, unrelated := filepath.Join(live.dir, scratchPrefix+"1"), filepath.Join(live.dir, scratchPrefix+"notes")
 	for _, dir := range []string{abandoned, unrelated} {
 		live.must(os.Mkdir(dir, 0o700))

@@ -5,8 +5,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -67,16 +65,6 @@ func (m *Manager) HasRoom(n int64) bool {
 	}
 	runtime.GC()
 	return fits()
-}
-
-// Resident returns the process's real resident size, now and at its highest.
-func Resident() (now, peak int64) {
-	now = residentNow()
-	var usage unix.Rusage
-	if err := unix.Getrusage(unix.RUSAGE_SELF, &usage); err != nil {
-		return now, now
-	}
-	return now, max(now, usage.Maxrss*maxRSSUnit)
 }
 
 // runtimeResident is what the Go runtime has mapped and not returned to the system.

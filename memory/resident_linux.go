@@ -3,18 +3,20 @@ package memory
 import (
 	"fmt"
 	"os"
+	"strings"
 )
 
-const maxRSSUnit = KiB
-
-func residentNow() int64 {
-	var size, resident int64
-	statm, err := os.ReadFile("/proc/self/statm")
-	if err == nil {
-		_, err = fmt.Sscan(string(statm), &size, &resident)
+// Resident returns the process's real resident size, now and at its highest.
+// It does not ask getrusage, whose peak starts at that of the parent process.
+func Resident() (now, peak int64) {
+	status, _ := os.ReadFile("/proc/self/status")
+	for line := range strings.Lines(string(status)) {
+		// A line that is about something else leaves both as they are.
+		_, _ = fmt.Sscanf(line, "VmRSS: %d", &now)
+		_, _ = fmt.Sscanf(line, "VmHWM: %d", &peak)
 	}
-	if err != nil {
-		return runtimeResident()
+	if now == 0 {
+		return runtimeResident(), runtimeResident()
 	}
-	return resident * int64(os.Getpagesize())
+	return now * KiB, peak * KiB
 }

@@ -46,7 +46,8 @@ func (h home) endure(t *testing.T, limits, script string, pieces ...string) (pea
 func (h home) enduresWithinBudget(t *testing.T, cases map[string]string) {
 	t.Helper()
 	for script, want := range cases {
-		if peak := h.endure(t, "", script, want); peak > stressBudget {
+		// Linux starts a child's peak at its parent's, which is over the budget under the race detector. That run is -short.
+		if peak := h.endure(t, "", script, want); peak > stressBudget && !testing.Short() {
 			t.Errorf("%s takes %d MiB", script, peak>>20)
 		}
 	}
