@@ -90,7 +90,7 @@ func productions() map[string][]string {
 			"for i := range xs { c += xs[i] * xs[i] }", "for i, v := range xs { xs[i] = v + a*xs[i] }", "for _, v := range fs { x += v }", "for i := range len(fs) { fs[i] /= x }",
 			"!for i := 0; i < n&7; i++ { d := fs[i] - grid[a&1][i]; x += d * d }", "!for i := range n & 3 { grid[1][i] = fs[i] * x }", "!for i := b & 1; i < len(fs); i++ { xs[i] = b }", "fs = grid[@int&1]",
 			"func() { b += c }()", "sort.Slice(xs, func(i, j int) bool { return xs[i] > xs[j] })",
-			"if f := strings.Split(s, @lit); len(f) > @small { t = f[len(f)-1] + f[0] }", "if f := strings.Fields(s); len(f) >= 3 { t, c = f[2], atoi(f[1]) }",
+			"if f := strings.Split(s, @lit); len(f) > @small { t = clip(f[len(f)-1] + f[0]) }", "if f := strings.Fields(s); len(f) >= 3 { t, c = f[2], atoi(f[1]) }",
 			"!xs[@small] = @int", "!xs = xs[@small:]", "!_ = @svar[@small]", `!if @bool { panic("at " + t) }`,
 		},
 	}
