@@ -5,6 +5,8 @@ package op
 import "unsafe"
 
 // dealRange leaves every lane to the portable loops.
-func dealRange[T int | float64](unsafe.Pointer, []int32, bool, T, T, Fork) (dealt, yes int) { return 0, 0 }
+func dealRange[T int | float64](unsafe.Pointer, []int32, bool, T, T, Fork) (dealt, yes int) {
+	return 0, 0
+}
 
 func selectRange([]int32, []uint16, int, int) (read, listed int) { return 0, 0 }
