@@ -3,6 +3,7 @@ package column
 import (
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/gospark/gospark/cache"
@@ -137,6 +138,11 @@ func NewDecoder(t *Type, need Mask) *Decoder {
 		}
 	}
 	return d
+}
+
+// Reads reports whether d decodes just the given leaves.
+func (d *Decoder) Reads(need Mask) bool {
+	return slices.EqualFunc(d.leaves, need, func(leaf decoder, needed bool) bool { return (leaf != nil) == needed })
 }
 
 // Open starts on a chunk.

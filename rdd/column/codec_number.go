@@ -151,8 +151,12 @@ type intDecoder[T int8 | int16 | int32 | int64] struct {
 }
 
 func (d *intDecoder[T]) open(r *reader) {
+	low := d.low
 	d.packed.open(r)
-	d.dictionary = nil
+	// The last chunk's dictionary serves again if it covers this one's range, and so does the work done on it.
+	if d.dictionary != nil && (d.low != low || d.span >= uint64(d.entries.Len())) {
+		d.dictionary = nil
+	}
 }
 
 func (d *intDecoder[T]) read(s strided) {

@@ -53,7 +53,7 @@ func (t *task) checkpoint(d *rdd.Dataset, id cache.BlockID) producer {
 	return func(need column.Mask, emit column.Emit) error {
 		block, err := t.stage.job.engine.store.Read(t.Memory, id)
 		if err == nil {
-			err = scanBlock(block, d.Type, need, emit)
+			err = t.scanBlock(block, d, need, emit)
 		}
 		if lost, ok := errors.AsType[*cache.LostError](err); ok && lost.ID == id && d.Checkpointed() {
 			// Not wrapped: there is no lineage left to try again with.
@@ -70,7 +70,7 @@ func (t *task) through(d *rdd.Dataset, id cache.BlockID, policy cache.Policy, pr
 		return false, err
 	}
 	if block != nil {
-		return true, scanBlock(block, d.Type, need, emit)
+		return true, t.scanBlock(block, d, need, emit)
 	}
 	defer writer.Abort()
 	encoder := t.encoders[d]
@@ -98,9 +98,13 @@ func (t *task) through(d *rdd.Dataset, id cache.BlockID, policy cache.Policy, pr
 	return false, writer.Commit(encoder.Finish().Frame())
 }
 
-func scanBlock(block *cache.Reader, t *column.Type, need column.Mask, emit column.Emit) error {
+func (t *task) scanBlock(block *cache.Reader, d *rdd.Dataset, need column.Mask, emit column.Emit) error {
 	defer block.Close()
-	decoder := column.NewDecoder(t, need)
+	decoder := t.decoders[d]
+	if delete(t.decoders, d); decoder == nil || !decoder.Reads(need) {
+		decoder = column.NewDecoder(d.Type, need)
+	}
+	defer func() { t.decoders[d] = decoder }()
 	for i := range block.Len() {
 		frame, err := block.Frame(i)
 		if err != nil {

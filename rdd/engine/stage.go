@@ -45,8 +45,14 @@ type task struct {
 	stage     *stageRun
 	partition int
 	rows      int64
-	// encoders is kept from task to task by the goroutine that runs them, with the room that they have grown.
+	codecs
+}
+
+// codecs are kept from task to task by the goroutine that runs them, with the room that they have grown.
+// One that is in use is taken out.
+type codecs struct {
 	encoders map[*rdd.Dataset]*column.Encoder
+	decoders map[*rdd.Dataset]*column.Decoder
 }
 
 func (j *job) newStage(name string, last *rdd.Dataset, plan Plan, index int, partitions []int) *stageRun {
@@ -97,7 +103,7 @@ func (s *stageRun) all(run func(*task) error) (left []int, err error) {
 }
 
 func (s *stageRun) work(run func(*task) error) {
-	encoders := map[*rdd.Dataset]*column.Encoder{}
+	kept := codecs{map[*rdd.Dataset]*column.Encoder{}, map[*rdd.Dataset]*column.Decoder{}}
 	for {
 		index, ctx, ok := s.claim()
 		if !ok {
@@ -105,7 +111,7 @@ func (s *stageRun) work(run func(*task) error) {
 		}
 		started := time.Now()
 		t := s.newTask(ctx, s.partitions[index])
-		t.encoders = encoders
+		t.codecs = kept
 		err := t.run(run)
 		s.settle(index, t.rows, time.Since(started), err)
 	}
@@ -203,7 +209,7 @@ func (t *task) Shared(step *rdd.Task, build func(*rdd.Task) (rdd.SharedValue, er
 		shared.once.Do(func() {
 			// The builder answers to the job, since other tasks need its work even if this one is cancelled.
 			shared.builder = s.newTask(s.job.ctx, t.partition)
-			shared.builder.encoders = t.encoders
+			shared.builder.codecs = t.codecs
 			shared.err = guard(func() (err error) {
 				shared.value, err = build(step.On(&shared.builder.Attempt))
 				return err
