@@ -73,9 +73,9 @@ func action(name string) operation {
 	case "Foreach":
 		return func(c *call) (reflect.Value, error) { return reflect.Value{}, c.dataset().Foreach(c.action(), c.f()) }
 	case "CollectAsMap":
-		return filling((*rdd.Dataset).CollectAsMap)
+		return func(c *call) (reflect.Value, error) { return c.dataset().CollectAsMap(c.action(), c.result().Go) }
 	case "CountByKey":
-		return filling((*rdd.Dataset).CountByKey)
+		return func(c *call) (reflect.Value, error) { return c.dataset().CountByKey(c.action(), c.result().Go) }
 	case "All":
 		return all
 	case "Show":
@@ -100,13 +100,6 @@ func returning[T any](act func(*rdd.Dataset, rdd.Action) (T, error)) operation {
 	return func(c *call) (reflect.Value, error) {
 		result, err := act(c.dataset(), c.action())
 		return reflect.ValueOf(result), err
-	}
-}
-
-func filling(act func(*rdd.Dataset, rdd.Action, reflect.Value) error) operation {
-	return func(c *call) (reflect.Value, error) {
-		result := reflect.MakeMap(c.result().Go)
-		return result, act(c.dataset(), c.action(), result)
 	}
 }
 

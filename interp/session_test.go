@@ -271,3 +271,10 @@ func TestASaveNeverReplacesAFileThatJoinedItsGlob(t *testing.T) {
 os.WriteFile(dir+"/b.log", []byte("b\n"), 0o600)`)
 	s.refuse(`logs.SaveAsTextFile(dir + "/b.log")`, "b.log", "input")
 }
+
+func TestTheLastPairOfEachKeyWinsInALargeMap(t *testing.T) {
+	s := newTestSession(t, Options{})
+	s.must(`type V struct { Text string; List []int; Odd bool }
+last := sc.Range(0, 600_000).MapToPair(func(i int) (int, V) { return i % 7, V{strconv.Itoa(i), []int{i}, i%2 == 1} }).CollectAsMap()`)
+	s.expect(`len(last), last[0], last[6]`, "7 {599998 [599998] false} {599997 [599997] true}")
+}

@@ -1,11 +1,11 @@
 package rdd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/gospark/gospark/rdd/column"
@@ -38,25 +38,41 @@ func (d *Dataset) Collect(call Action) (reflect.Value, error) {
 	return run(d, call, func(a *action) (reflect.Value, error) { return a.collect(d) })
 }
 
-// CollectAsMap adds the pairs to a map. Of equal keys, the last wins.
-func (d *Dataset) CollectAsMap(call Action, into reflect.Value) error {
-	_, err := run(d, call, func(a *action) (struct{}, error) {
+// manyPairsBytes is the size from which a Go map is too slow a way to find the last pair of each key.
+const manyPairsBytes = 4 << 20
+
+// CollectAsMap returns the pairs as a map of the given type. Of equal keys, the last wins.
+func (d *Dataset) CollectAsMap(call Action, mapType reflect.Type) (reflect.Value, error) {
+	if d.Partitioner == nil && d.Bytes >= manyPairsBytes {
+		value := d.valueType()
+		last := reductions(value, slices.Repeat([]function.Reduce{function.Last}, len(value.Leaves)))
+		var err error
+		if d, err = d.foldPairs(folding{operation: call.Name}.builtIn(last...), value, 0); err != nil {
+			return reflect.Value{}, err
+		}
+	}
+	return run(d, call, func(a *action) (reflect.Value, error) {
 		pairs, err := a.collect(d)
+		if err == nil {
+			err = a.grow(int64(pairs.Len()) * int64(d.Type.Size) * mapOverhead)
+		}
+		if err != nil {
+			return reflect.Value{}, err
+		}
+		into := reflect.MakeMapWithSize(mapType, pairs.Len())
 		for from := 0; err == nil && from < pairs.Len(); from += column.BatchRows {
 			err = a.fill(into, pairs.Slice(from, min(from+column.BatchRows, pairs.Len())))
 		}
-		return struct{}{}, err
+		return into, err
 	})
-	return err
 }
 
 // mapOverhead is about how many times its pairs' bytes a growing map takes.
 const mapOverhead = 3
 
-// fill adds some of the target's pairs to a map, if the budget can hold them.
+// fill adds some of the target's pairs to a map.
 func (a *action) fill(into, pairs reflect.Value) error {
-	t, before := a.target.Type, into.Len()
-	key, value := t.Fields[0], t.Fields[1]
+	key, value := a.target.Type.Fields[0], a.target.Type.Fields[1]
 	for i := range pairs.Len() {
 		pair := pairs.Index(i)
 		k := reflect.NewAt(into.Type().Key(), pair.Field(0).Addr().UnsafePointer()).Elem()
@@ -65,7 +81,7 @@ func (a *action) fill(into, pairs reflect.Value) error {
 		}
 		into.SetMapIndex(k, reflect.NewAt(value.Type.Go, pair.Field(1).Addr().UnsafePointer()).Elem())
 	}
-	return cmp.Or(context.Cause(a.Context), a.grow(int64(into.Len()-before)*int64(t.Size)*mapOverhead))
+	return context.Cause(a.Context)
 }
 
 // Planning a scan takes time for each of a dataset's partitions, so All takes many small ones together:

@@ -45,7 +45,7 @@ func (d *Dataset) Lookup(call Action, key reflect.Value) (reflect.Value, error) 
 	})
 }
 
-// CountByKey sets, in a map, how many pairs have each key.
-func (d *Dataset) CountByKey(call Action, into reflect.Value) error {
-	return d.Keys().countEach(call.Name).CollectAsMap(call, into)
+// CountByKey returns, as a map of the given type, how many pairs have each key.
+func (d *Dataset) CountByKey(call Action, mapType reflect.Type) (reflect.Value, error) {
+	return d.Keys().countEach(call.Name).CollectAsMap(call, mapType)
 }
