@@ -29,7 +29,7 @@ type call struct {
 
 func (t *Task) start(f function.Func, use function.Use, need column.Mask) *call {
 	info := f.Info()
-	c := &call{task: t, runner: f.Start(&t.env, use, need), reads: f.Reads(use, need)}
+	c := &call{task: t, runner: t.runner(f, use, need), reads: f.Reads(use, need)}
 	for _, param := range info.Params {
 		c.leaves = append(c.leaves, param.Leaves...)
 	}

@@ -19,6 +19,8 @@ type Attempt struct {
 	Memory   *memory.Task
 	Scratch  *cache.Scratch
 	Executor Executor
+	// Runners may be nil.
+	Runners Runners
 	// BytesRead counts the bytes of source files, and BytesSpilled those that sorts and tables wrote to disk.
 	BytesRead, BytesSpilled *atomic.Int64
 }
@@ -32,7 +34,7 @@ type Task struct {
 
 	operation string
 	site      Site
-	env       function.Env
+	started   []*runner
 }
 
 // Stopped returns function.ErrStopped if the task has been cancelled. Read and Fetch look
@@ -81,13 +83,13 @@ func (a *Attempt) WriteShuffle(s *Shuffle, partition int, out ChunkWriter) error
 func (t *Task) On(a *Attempt) *Task { return a.step(t.Step, t.Partition, t.operation, t.site) }
 
 func (a *Attempt) step(id, partition int, operation string, site Site) *Task {
-	return &Task{Attempt: a, Partition: partition, Step: id, operation: operation, site: site, env: function.Env{Stop: a.Stop}}
+	return &Task{Attempt: a, Partition: partition, Step: id, operation: operation, site: site}
 }
 
 // finish hands what the step's functions added to their accumulators, unless it failed.
 func (t *Task) finish(err error) error {
 	if err == nil || errors.Is(err, ErrEnough) {
-		for _, added := range t.env.Added {
+		for _, added := range t.release() {
 			added.To.Set(function.Share{Step: t.Step, Partition: t.Partition}, added, err == nil)
 		}
 	}

@@ -104,14 +104,16 @@ func (s *stageRun) all(run func(*task) error) (left []int, err error) {
 
 func (s *stageRun) work(run func(*task) error) {
 	kept := codecs{map[*rdd.Dataset]*column.Encoder{}, map[*rdd.Dataset]*column.Decoder{}}
+	// The flag is never cleared: once a task has been cancelled, no later one starts.
+	runners, stop := rdd.Runners{}, new(atomic.Bool)
 	for {
 		index, ctx, ok := s.claim()
 		if !ok {
 			return
 		}
 		started := time.Now()
-		t := s.newTask(ctx, s.partitions[index])
-		t.codecs = kept
+		t := s.newTask(ctx, stop, s.partitions[index])
+		t.codecs, t.Runners = kept, runners
 		err := t.run(run)
 		s.settle(index, t.rows, time.Since(started), err)
 	}
@@ -157,11 +159,11 @@ func (s *stageRun) settle(index int, rows int64, took time.Duration, err error) 
 	}
 }
 
-func (s *stageRun) newTask(ctx context.Context, partition int) *task {
+func (s *stageRun) newTask(ctx context.Context, stop *atomic.Bool, partition int) *task {
 	j := s.job
 	t := &task{stage: s, partition: partition}
 	t.Attempt = rdd.Attempt{
-		Context: ctx, Stop: new(atomic.Bool), Memory: j.engine.memory.NewTask(ctx), Scratch: j.engine.store.Scratch(),
+		Context: ctx, Stop: stop, Memory: j.engine.memory.NewTask(ctx), Scratch: j.engine.store.Scratch(),
 		Executor: t, BytesRead: &j.bytesRead, BytesSpilled: &j.bytesSpilled,
 	}
 	forget := context.AfterFunc(ctx, func() { t.Stop.Store(true) })
@@ -208,7 +210,7 @@ func (t *task) Shared(step *rdd.Task, build func(*rdd.Task) (rdd.SharedValue, er
 	t.Memory.Park(func() {
 		shared.once.Do(func() {
 			// The builder answers to the job, since other tasks need its work even if this one is cancelled.
-			shared.builder = s.newTask(s.job.ctx, t.partition)
+			shared.builder = s.newTask(s.job.ctx, new(atomic.Bool), t.partition)
 			shared.builder.codecs = t.codecs
 			shared.err = guard(func() (err error) {
 				shared.value, err = build(step.On(&shared.builder.Attempt))

@@ -18,7 +18,7 @@ type Func interface {
 	// Reads returns the argument leaves that the function needs in order to give
 	// the needed result leaves, and to panic wherever Go would.
 	Reads(use Use, need column.Mask) column.Mask
-	// Start returns a Runner for one task, on which only the method named by use will be called.
+	// Start returns a Runner for one task at a time, on which only the method named by use will be called.
 	Start(env *Env, use Use, need column.Mask) Runner
 }
 
@@ -94,7 +94,7 @@ type Runner interface {
 	Fold(acc *column.Batch, groups []int32, in *column.Batch) error
 }
 
-// Env is what one step of one task offers to the function that it runs.
+// Env is what the engine offers to a Runner.
 type Env struct {
 	// Stop becomes true when the job is cancelled. Check it on back edges and calls.
 	Stop *atomic.Bool

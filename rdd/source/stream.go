@@ -59,7 +59,7 @@ func (s *Stream) decode(c coding) error {
 			return fmt.Errorf("%s is compressed more than twice over", file.name)
 		}
 		inflater := &inflater{stored: &s.stored, format: c.compression.name}
-		inflated, free, err := c.compression.open(file.opener, bufio.NewReader(s.Reader))
+		inflated, free, err := c.compression.open(file.opener, bufio.NewReaderSize(s.Reader, blockSize))
 		if err != nil {
 			return inflater.explain(err)
 		}
