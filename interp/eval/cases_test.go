@@ -84,12 +84,6 @@ func fileText(t *testing.T, name string) string {
 	return string(text)
 }
 
-// TestSharedCases runs programs on which plain yaegi fails. Their expected output was
-// made in a package named mainx; the shell's package is main, as a Go program's is.
-func TestSharedCases(t *testing.T) {
-	text, err := os.ReadFile("../../../shared/cases/go.txt")
-	if err != nil {
-		t.Skip(err)
-	}
-	runCases(t, strings.ReplaceAll(string(text), "mainx.", "main."), false)
+func TestProgramsThatPlainYaegiGetsWrong(t *testing.T) {
+	runCases(t, fileText(t, "testdata/yaegi.cases"), false)
 }
