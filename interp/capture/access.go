@@ -37,6 +37,14 @@ func appendsTo(name string, param *types.Var) bool {
 		(startsWithAny(name, "Append Expand") || name == "Sum" && param.Name() != "p")
 }
 
+// decodesInto reports whether a written parameter is the target of a decoder, which follows the references in it.
+func decodesInto(fn *ssa.Function, param *types.Var) bool {
+	return strings.HasPrefix(value.PackageOf(fn), "encoding/") && among(param.Type().String(), "any interface{} reflect.Value")
+}
+
+// isContainer reports whether fn works on a holder of the caller's values, which is its first argument.
+func isContainer(fn *ssa.Function) bool { return startsWithAny(value.PackageOf(fn), "container/ sync") }
+
 func readsArgument(pkg, name string, param *types.Var) bool {
 	typ := param.Type().String()
 	if param.Name() == "dst" || startsWithAny(typ, "io.Writer io.Read io.ByteReader io.RuneReader *math/rand") {

@@ -190,9 +190,14 @@ func (p *program) judge(root *ssa.Function) (v verdict) {
 		return v
 	}
 	for _, w := range p.findWrites(root) {
-		if w.target.variable == "" {
+		switch {
+		case w.target.variable == "":
 			v.mutatesArguments = true
-		} else if v.refusal == nil {
+		case v.refusal != nil:
+		case w.uncopied != "":
+			v.refusal = checker.Errorf(w.pos, "a function given to a dataset works on a copy of %s, and its %s cannot be copied; "+
+				"put what it holds in a plain variable", w.target.variable, w.uncopied)
+		default:
 			v.refusal = checker.Errorf(w.pos, "a function given to a dataset cannot change %s, which it has captured: it works on a copy, on many "+
 				"cores at once; return the value, or count with an accumulator (sc.Accumulator[int]())", w.target.variable)
 		}

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"go/types"
+	"slices"
 
 	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/value"
@@ -43,22 +44,20 @@ func (z *Freezer) Effects(entry *check.Entry) Effects {
 		}
 		effects.Changes = effects.Changes || p.factsOf(fn).concurrent
 	}
-	effects.Changes = effects.Changes || len(p.findWrites(nil)) > 0
+	effects.Changes = effects.Changes || slices.ContainsFunc(p.findWrites(nil), func(w write) bool { return w.uncopied == "" })
 	return effects
 }
 
 // addEarlierCode adds the functions and methods that a value of type t could hold, out of all that the session has made.
 func (p *program) addEarlierCode(t types.Type, holds func(part types.Type) bool) {
 	value.Reaches(t, func(part types.Type) bool {
-		signature, isFunc := part.(*types.Signature)
+		isFunc := isSignature(part)
 		if !isFunc && !types.IsInterface(part) || !holds(part) {
 			return false
 		}
 		past := p.pastProgram()
-		for _, fn := range past.values {
-			if isFunc && types.Identical(fn.Signature, signature) {
-				p.addCaptured(fn)
-			}
+		for _, fn := range past.functionsOfType(part) {
+			p.addCaptured(fn)
 		}
 		for _, boxed := range past.boxed {
 			if !isFunc && types.AssignableTo(boxed, part) && !p.isShadowed(boxed) {

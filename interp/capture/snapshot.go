@@ -4,7 +4,9 @@ import (
 	"errors"
 	"go/types"
 	"reflect"
+	"regexp"
 	"slices"
+	"text/template"
 	"weak"
 
 	"golang.org/x/tools/go/ssa"
@@ -19,6 +21,7 @@ type snapshot struct {
 	*program
 	copier   column.Copier
 	closures map[*value.Closure]reflect.Value
+	clones   map[any]any // of the library's pointers
 }
 
 // contents is the code that a value holds.
@@ -29,7 +32,7 @@ type contents struct {
 }
 
 func (z *Freezer) newSnapshot() *snapshot {
-	s := &snapshot{program: z.newProgram(), closures: map[*value.Closure]reflect.Value{}}
+	s := &snapshot{program: z.newProgram(), closures: map[*value.Closure]reflect.Value{}, clones: map[any]any{}}
 	s.copier = column.Copier{KeepStrings: true, KeepAliases: true, Visit: s.visit}
 	return s
 }
@@ -52,21 +55,43 @@ func (s *snapshot) addHeldTypes(v reflect.Value) {
 	})
 }
 
-// visit replaces a func value by one whose bindings are copies.
+// visit sees to the values that a Copier leaves shared.
 func (s *snapshot) visit(v reflect.Value) {
-	if v.Type() == reflect.TypeFor[*function.Broadcast]() {
-		held := s.contentsOf((*function.Broadcast)(v.UnsafePointer()))
-		s.opaque = s.opaque || held.opaque
-		for _, fn := range held.functions {
-			s.addCaptured(fn)
-		}
-		for _, t := range held.boxed {
-			s.addType(t)
+	switch shared := v.Interface().(type) {
+	case *function.Broadcast:
+		s.addContents(s.contentsOf(shared))
+	case *regexp.Regexp: // Longest changes one
+		s.replace(v, func() any { return new(*shared) })
+	case *template.Template: // Parse changes one
+		s.replace(v, func() any { return template.Must(shared.Clone()) })
+	default:
+		if v.Kind() == reflect.Func {
+			s.copyBindings(v)
 		}
 	}
-	if v.Kind() != reflect.Func {
-		return
+}
+
+// replace sets the pointer v to a clone, which is the same for pointers that were equal.
+func (s *snapshot) replace(v reflect.Value, clone func() any) {
+	original := v.Interface()
+	if s.clones[original] == nil {
+		s.clones[original] = clone()
 	}
+	v.Set(reflect.ValueOf(s.clones[original]))
+}
+
+func (s *snapshot) addContents(held contents) {
+	s.opaque = s.opaque || held.opaque
+	for _, fn := range held.functions {
+		s.addCaptured(fn)
+	}
+	for _, t := range held.boxed {
+		s.addType(t)
+	}
+}
+
+// copyBindings replaces a func value by one whose bindings are copies.
+func (s *snapshot) copyBindings(v reflect.Value) {
 	closure := value.ClosureOf(v)
 	if closure == nil {
 		return
