@@ -27,6 +27,11 @@ type Site struct {
 	Call     check.Call
 }
 
+// takesWholeValue reports whether the call copies or prints a value of the user's, and runs no job.
+func (s *Site) takesWholeValue() bool {
+	return s.Name == "Parallelize" || s.Name == "Broadcast" || s.Receiver == "" && s.Name == "Show"
+}
+
 // APIFunc carries out the calls of one Site. Its results need only the layout of
 // the declared ones. An error unwinds as a panic does, and fails the entry.
 type APIFunc func(Invocation) ([]reflect.Value, error)
@@ -92,7 +97,7 @@ func (m *Machine) prepareFrom(fn *ssa.Function, usedAt token.Pos) (err error) {
 	pos := usedAt
 	defer func() {
 		if r := recover(); r != nil {
-			err = m.Checker.Errorf(pos, "%s", value.PanicMessage(r))
+			err = m.Checker.Errorf(pos, "%s", panicMessage(r))
 		}
 		if err != nil {
 			delete(m.prepared, fn)
@@ -178,6 +183,9 @@ func (m *Machine) bindSite(instr ssa.Instruction, callee *ssa.Function, pos toke
 		return located(err, site.Call.Position)
 	}
 	call := func(in Invocation) ([]reflect.Value, error) {
+		if site.takesWholeValue() {
+			defer m.holdMaps()()
+		}
 		results, err := bound(in)
 		if err != nil {
 			err = located(err, site.Call.Position)

@@ -166,6 +166,7 @@ func (c *code) call(bindings, args values) values {
 	if t == nil {
 		return c.callOnNewThread(bindings, args)
 	}
+	defer t.releaseMaps()()
 	f := c.open(t, bindings)
 	for i := range args {
 		c.set(f, len(bindings)+i, native.AddressOf(&args[i]))

@@ -15,10 +15,14 @@ import (
 // This file keeps the code that tasks run away from the session's variables.
 
 // Freeze copies what the func value f has captured, or says why a dataset cannot be given f.
-func (m *Machine) Freeze(f reflect.Value) (*capture.Frozen, error) { return m.freezer.Freeze(f) }
+func (m *Machine) Freeze(f reflect.Value) (*capture.Frozen, error) {
+	defer m.holdMaps()()
+	return m.freezer.Freeze(f)
+}
 
 // Admit sees to the code that a call of the API hands to tasks other than as a func argument. It may replace args.
 func (m *Machine) Admit(site *Site, args []reflect.Value) (err error) {
+	defer m.holdMaps()()
 	switch {
 	case site.Name == "Parallelize":
 		err = m.freezer.AdmitRecords(args[1])
@@ -36,6 +40,7 @@ func (m *Machine) Admit(site *Site, args []reflect.Value) (err error) {
 
 // DescribeParsed describes t for a parser: its unmarshalers read the variables as they are now.
 func (m *Machine) DescribeParsed(t types.Type) (*column.Type, error) {
+	defer m.holdMaps()()
 	frozen, err := m.freezer.FreezeMethods(t, "UnmarshalJSON", "UnmarshalText")
 	if err != nil {
 		return nil, err

@@ -48,7 +48,9 @@ type Machine struct {
 	functions sync.Map // *ssa.Function to *code
 	shapes    sync.Map // reflect.Type to reflect.Type
 	threads   sync.Map // goroutine to *thread
-	mapLocks  [64]sync.Mutex
+
+	mapLocks      [64]sync.Mutex
+	hasGoroutines atomic.Bool // the user's code has started one, at some time
 
 	prepareMu sync.Mutex
 	prepared  map[*ssa.Function]bool
@@ -219,7 +221,7 @@ func (m *Machine) execute(ctx context.Context, result *Result) error {
 	m.mu.Lock()
 	m.promoted = result.Entry.Cells
 	m.mu.Unlock()
-	return m.Do(ctx, func() {
+	return m.runAsEntry(ctx, func() {
 		for _, step := range result.Entry.Steps {
 			m.runOnce(step)
 		}
@@ -246,6 +248,9 @@ func (m *Machine) extend(changed []*types.Named) {
 		variables = append(variables, cell.Elem())
 	}
 	m.mu.Unlock()
+	host := &thread{machine: m}
+	host.lockMaps()
+	defer host.unlockMaps()
 	value.Retype(variables, m.Universe.Current)
 }
 

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"io"
 	"reflect"
 	"sync"
 	"unsafe"
@@ -15,6 +16,71 @@ func (m *Machine) lockMap(p unsafe.Pointer) *sync.Mutex {
 	lock := &m.mapLocks[uintptr(p)/48%uintptr(len(m.mapLocks))]
 	lock.Lock()
 	return lock
+}
+
+// holdMaps keeps other goroutines off all maps, while compiled code goes through a whole value, until release
+// is called. That code must not wait for one of them, so calls back into the user's code let go meanwhile.
+func (m *Machine) holdMaps() (release func()) {
+	if !m.hasGoroutines.Load() {
+		return func() {}
+	}
+	t := m.thread()
+	if t == nil || t.frozen != nil || t.holdsMaps { // a task has its maps to itself
+		return func() {}
+	}
+	t.lockMaps()
+	return t.unlockMaps
+}
+
+// Steadily calls f, which goes through the user's values and runs no job, while no other goroutine writes to a map.
+func (m *Machine) Steadily(f func()) {
+	defer m.holdMaps()()
+	f()
+}
+
+// releaseMaps undoes holdMaps, if it is in force, until resume is called.
+func (t *thread) releaseMaps() (resume func()) {
+	if t == nil || !t.holdsMaps {
+		return func() {}
+	}
+	t.unlockMaps()
+	return t.lockMaps
+}
+
+func (t *thread) lockMaps() {
+	for i := range t.machine.mapLocks {
+		t.machine.mapLocks[i].Lock()
+	}
+	t.holdsMaps = true
+}
+
+func (t *thread) unlockMaps() {
+	t.holdsMaps = false
+	for i := range t.machine.mapLocks {
+		t.machine.mapLocks[i].Unlock()
+	}
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+// releasingWriter lets go of the maps during each write, which may wait for another goroutine.
+func (m *Machine) releasingWriter(w io.Writer) io.Writer {
+	return writerFunc(func(p []byte) (int, error) {
+		if m.hasGoroutines.Load() {
+			defer m.thread().releaseMaps()()
+		}
+		return w.Write(p)
+	})
+}
+
+// unheld is releasingWriter for one call, which costs nothing in a session without goroutines.
+func (m *Machine) unheld(w io.Writer) io.Writer {
+	if !m.hasGoroutines.Load() {
+		return w
+	}
+	return m.releasingWriter(w)
 }
 
 func (e *emitter) lookup(v *ssa.Lookup) {

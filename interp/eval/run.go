@@ -55,9 +55,13 @@ type watch struct {
 	timers atomic.Bool
 }
 
-// Do calls f as if it were an entry: if the user's code that it calls panics, loops for ever
-// or is interrupted, Do returns an error. After an interruption f may not have returned yet.
+// Do calls f, which goes through the user's values, as if it were an entry: if a method that it calls panics,
+// loops for ever or is interrupted, Do returns an error. After an interruption f may not have returned yet.
 func (m *Machine) Do(ctx context.Context, f func()) error {
+	return m.runAsEntry(ctx, func() { m.Steadily(f) })
+}
+
+func (m *Machine) runAsEntry(ctx context.Context, f func()) error {
 	if ctx.Err() != nil {
 		return ErrInterrupted
 	}
@@ -120,13 +124,14 @@ func (m *Machine) report(p *panicking, prefix string) error {
 	case *value.LimitError:
 		prefix = ""
 	}
-	return &check.Error{Position: at, Message: prefix + value.PanicMessage(p.value)}
+	return &check.Error{Position: at, Message: prefix + panicMessage(p.value)}
 }
 
 // spawn starts a goroutine on behalf of t.
 func (t *thread) spawn(f func()) {
 	m, child := t.machine, t.child()
 	child.counted = true
+	m.hasGoroutines.Store(true)
 	m.watch.running.Add(1)
 	m.mu.Lock()
 	m.background[t.run]++

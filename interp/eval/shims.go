@@ -1,11 +1,12 @@
 package eval
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"iter"
-	"log"
+	"os"
 	"reflect"
 	"strings"
 	"sync"
@@ -14,9 +15,10 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/gospark/gospark/interp/stdlib"
+	"github.com/gospark/gospark/interp/value"
 )
 
-// shim returns what stands in for a library function that prints, exits, blocks or starts a goroutine, or nil.
+// shim returns what stands in for a library function that prints, exits, blocks, starts a goroutine or could end the process, or nil.
 func (m *Machine) shim(name string) any {
 	for _, wakes := range []string{".AfterFunc", "context.WithTimeout", "context.WithDeadline", "os/exec."} {
 		if strings.Contains(name, wakes) {
@@ -28,11 +30,6 @@ func (m *Machine) shim(name string) any {
 
 func (m *Machine) newShims() map[string]any {
 	shims := map[string]any{
-		"fmt.Print":   func(args ...any) (int, error) { return m.print(fmt.Append(nil, finite("", args)...)) },
-		"fmt.Println": func(args ...any) (int, error) { return m.print(fmt.Appendln(nil, finite("", args)...)) },
-		"fmt.Printf": func(format string, args ...any) (int, error) {
-			return m.print(fmt.Appendf(nil, format, finite(format, args)...))
-		},
 		"os.Exit": func(code int) { m.threadOrDefault().die(&ExitError{Code: code}) },
 		// The engine keeps such an error by reference, and the text may be borrowed from a batch.
 		"errors.New": func(text string) error { return errors.New(strings.Clone(text)) },
@@ -49,49 +46,54 @@ func (m *Machine) newShims() map[string]any {
 			})
 		},
 	}
+	m.addFormatShims(shims)
 	m.addLogShims(shims)
-	addSizeShims(shims)
-	refuseCycles(shims)
+	m.addTemplateShims(shims)
+	m.addEncodingShims(shims)
+	m.addSizeShims(shims)
 	m.addSyncShims(shims)
 	return shims
 }
 
-// print writes nothing for an entry that was stopped inside a String method, whose panic fmt has swallowed.
-func (m *Machine) print(text []byte) (int, error) {
-	m.threadOrDefault().poll()
-	return m.stdout.Write(text)
-}
-
 // guarded prepares f for a goroutine that the library will start.
 func (m *Machine) guarded(f func()) func() {
+	m.hasGoroutines.Store(true)
 	parent := m.threadOrDefault().child()
 	return func() { parent.child().runAlone(f) }
 }
 
-// addLogShims gives the session a standard logger of its own, and keeps Fatal from ending the process.
-func (m *Machine) addLogShims(shims map[string]any) {
-	logger := log.New(m.stderr, "", log.LstdFlags)
-	fatal := func(l *log.Logger, text string) {
-		l.Print(text)
-		m.threadOrDefault().die(&ExitError{Code: 1, Fatal: true})
+// addSizeShims refuses allocations that Go could not recover from.
+func (m *Machine) addSizeShims(shims map[string]any) {
+	shims["strings.Repeat"] = func(s string, n int) string {
+		value.CheckAllocation(n, uintptr(len(s)))
+		return strings.Repeat(s, n)
 	}
-	for name, shim := range map[string]any{
-		"Default": func() *log.Logger { return logger },
-		"Fatal":   func(args ...any) { fatal(logger, fmt.Sprint(args...)) },
-		"Fatalln": func(args ...any) { fatal(logger, fmt.Sprintln(args...)) },
-		"Fatalf":  func(format string, args ...any) { fatal(logger, fmt.Sprintf(format, args...)) },
-		"Print":   func(args ...any) { logger.Print(finite("", args)...) },
-		"Println": func(args ...any) { logger.Println(finite("", args)...) },
-		"Printf":  func(format string, args ...any) { logger.Printf(format, finite(format, args)...) },
-		"Panic":   logger.Panic, "Panicln": logger.Panicln, "Panicf": logger.Panicf,
-		"Flags": logger.Flags, "Prefix": logger.Prefix, "Writer": logger.Writer, "Output": logger.Output,
-		"SetFlags": logger.SetFlags, "SetPrefix": logger.SetPrefix, "SetOutput": logger.SetOutput,
-	} {
-		shims["log."+name] = shim
+	shims["bytes.Repeat"] = func(b []byte, n int) []byte {
+		value.CheckAllocation(n, uintptr(len(b)))
+		return bytes.Repeat(b, n)
 	}
-	shims["(*log.Logger).Fatal"] = func(l *log.Logger, args ...any) { fatal(l, fmt.Sprint(args...)) }
-	shims["(*log.Logger).Fatalln"] = func(l *log.Logger, args ...any) { fatal(l, fmt.Sprintln(args...)) }
-	shims["(*log.Logger).Fatalf"] = func(l *log.Logger, format string, args ...any) { fatal(l, fmt.Sprintf(format, args...)) }
+	shims["(*strings.Builder).Grow"] = func(b *strings.Builder, n int) { value.CheckAllocation(n, 1); b.Grow(n) }
+	shims["(*bytes.Buffer).Grow"] = func(b *bytes.Buffer, n int) { value.CheckAllocation(n, 1); b.Grow(n) }
+	shims["os.ReadFile"] = func(name string) ([]byte, error) {
+		if file, err := os.Stat(name); err == nil {
+			value.CheckAllocation(int(file.Size()), 1)
+		}
+		return os.ReadFile(name)
+	}
+	shims["io.ReadAll"] = func(r io.Reader) ([]byte, error) { return io.ReadAll(&boundedReader{source: r}) }
+}
+
+// boundedReader panics once it has given more than could be held.
+type boundedReader struct {
+	source io.Reader
+	given  int
+}
+
+func (r *boundedReader) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	r.given += n
+	value.CheckAllocation(r.given, 1)
+	return n, err
 }
 
 // addSyncShims shows waiting to the deadlock watch, and makes a wrong Unlock fail the entry and not the process.
@@ -122,7 +124,12 @@ func (m *Machine) addSyncShims(shims map[string]any) {
 	shims["(*sync.Mutex).Unlock"] = func(l *sync.Mutex) { unlock(l.TryLock, l.Unlock, l.Unlock) }
 	shims["(*sync.RWMutex).Unlock"] = func(l *sync.RWMutex) { unlock(l.TryRLock, l.RUnlock, l.Unlock) }
 	shims["(*sync.RWMutex).RUnlock"] = func(l *sync.RWMutex) { unlock(l.TryLock, l.Unlock, l.RUnlock) }
-	shims["(*sync.Cond).Wait"] = func(c *sync.Cond) { wait(c.Wait, c.L.Unlock) }
+	shims["(*sync.Cond).Wait"] = func(c *sync.Cond) {
+		if l, ok := c.L.(interface{ TryLock() bool }); ok {
+			unlock(l.TryLock, c.L.Unlock, func() {}) // as Wait is about to
+		}
+		wait(c.Wait, c.L.Unlock)
+	}
 	shims["(*sync.WaitGroup).Wait"] = func(group *sync.WaitGroup) { wait(group.Wait, nil) }
 	shims["(*sync.WaitGroup).Go"] = func(group *sync.WaitGroup, f func()) {
 		group.Add(1)

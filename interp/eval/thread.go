@@ -25,6 +25,7 @@ type thread struct {
 	frozen  *capture.Frozen // inside a task
 	counted bool            // by the deadlock watch
 
+	holdsMaps bool
 	depth     int
 	top       *frame
 	deferring *panicking // what the function about to be called may recover

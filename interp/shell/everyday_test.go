@@ -74,3 +74,25 @@ func TestAPanicPointsAtItsStep(t *testing.T) {
 func TestMemorySaysHowFarStorageCanGrow(t *testing.T) {
 	runShell(t, ":memory", "--memory=1g").shows("217 MiB", "storage can grow to 434 MiB")
 }
+
+func TestStorageLevelsPrintTheirNames(t *testing.T) {
+	const script = `MemoryOnly
+		fmt.Println([]StorageLevel{DiskOnly, 99}, OffHeap.String(), int(MemoryOnly))
+		sc.Range(2, 3).Map(func(n int) string { return fmt.Sprint(StorageLevel(n)) + " " + StorageLevel(n+1).String() }).First()`
+	runShell(t, script).is(0, "MemoryOnly\n[DiskOnly StorageLevel(99)] OffHeap 1\nMemoryOnlySer MemoryAndDisk\n")
+}
+
+func TestTheShellReadsAMapThatAGoroutineWrites(t *testing.T) {
+	script := "counts := map[int]int{}\ngo func() { for i := 0; ; i++ { counts[i%200]++ } }()\n" + strings.Repeat(`counts
+		Show(counts)
+		_, _ = sc.Broadcast(counts), sc.Parallelize([]map[int]int{counts})
+		_ = sc.Range(0, 1).Map(func(n int) int { return counts[n] })
+		`, 20)
+	runShell(t, script+`"alive"`, "--format=csv").shows("alive")
+}
+
+func TestPanickingWithWhatContainsItself(t *testing.T) {
+	const entry = `sc.Range(0, 1).Foreach(func(int) { m := map[int]any{}; m[0] = m; panic(m) })`
+	runShell(t, entry).is(1, "", "contains itself")
+	runShell(t, entry, "--interpret").is(1, "", "contains itself")
+}

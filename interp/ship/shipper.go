@@ -237,8 +237,10 @@ func (s *Shipper) encode(r *recipe, write func(*hooks, *graph.Encoder)) (_ []byt
 		}
 	}
 	e := graph.NewEncoder(h)
-	write(h, e)
-	r.code, r.entry = h.encodeGlobals(e), s.machine.Checker.LastEntry()
+	s.machine.Steadily(func() {
+		write(h, e)
+		r.code, r.entry = h.encodeGlobals(e), s.machine.Checker.LastEntry()
+	})
 	return e.Bytes, nil
 }
 

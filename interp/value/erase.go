@@ -233,7 +233,7 @@ func (u *Universe) entry(selection *types.Selection) native.Entry {
 	}
 	fn := u.Checker.Method(selection)
 	signature := u.stable.function([]types.Type{selection.Recv()}, method.Signature())
-	entry, err := native.NewEntry(u.interpreter.Func(&Closure{Fn: fn}, signature))
+	entry, err := native.NewEntry(u.codeOf(&Closure{Fn: fn}, signature))
 	if err != nil {
 		panic(&LimitError{err.Error()})
 	}

@@ -5,15 +5,10 @@ import (
 	"go/types"
 	"reflect"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/gospark/gospark/interp/check"
-	"github.com/gospark/gospark/interp/stdlib"
 	"github.com/gospark/gospark/interp/value/native"
-	"github.com/gospark/gospark/rdd/logtext"
 )
 
 // Closure is what a func value stands for.
@@ -37,10 +32,14 @@ func ClosureAt(f native.Func) *Closure {
 // Func returns a func value that runs fn in the interpreter, or calls it if it is the library's.
 func (u *Universe) Func(fn *ssa.Function, bindings []reflect.Value) reflect.Value {
 	closure, signature := &Closure{fn, bindings}, u.Signature(fn)
-	if IsLibrary(fn) {
-		return native.FuncAs(native.Label(native.FuncOf(u.Library(fn)), closure), signature)
+	return native.FuncAs(native.Label(u.codeOf(closure, signature), closure), signature)
+}
+
+func (u *Universe) codeOf(closure *Closure, signature reflect.Type) native.Func {
+	if IsLibrary(closure.Fn) {
+		return native.FuncOf(u.Library(closure.Fn))
 	}
-	return native.FuncAs(native.Label(u.interpreter.Func(closure, signature), closure), signature)
+	return u.interpreter.Func(closure, signature)
 }
 
 // Signature returns the run-time type of fn, with its receiver as the first parameter.
@@ -70,14 +69,6 @@ func PackageOf(fn *ssa.Function) string {
 	return "main"
 }
 
-// IsLibrary reports whether fn is compiled code, which Library returns.
-func IsLibrary(fn *ssa.Function) bool {
-	return fn.Blocks == nil && (PackageOf(fn) != check.APIPath || textFunction(fn) != nil)
-}
-
-// IsAPI reports whether fn is a function or method of the API that the session's host carries out.
-func IsAPI(fn *ssa.Function) bool { return fn.Blocks == nil && !IsLibrary(fn) && !check.IsKeep(fn) }
-
 // ReceiverName returns the name of the type on which fn is declared, such as "RDD", or "" for a function.
 func ReceiverName(fn *ssa.Function) string {
 	if fn.Signature.Recv() == nil {
@@ -97,68 +88,6 @@ func ReceiverName(fn *ssa.Function) string {
 func BaseName(fn *ssa.Function) string {
 	name, _, _ := strings.Cut(fn.Name(), "[")
 	return name
-}
-
-// textFunction returns the API's plain functions on text, which are offered as the library's are.
-func textFunction(fn *ssa.Function) any {
-	if fn.Signature.Recv() != nil || PackageOf(fn) != check.APIPath {
-		return nil
-	}
-	switch fn.Name() {
-	case "Field":
-		return logtext.Field
-	case "Extract":
-		return logtext.Extract
-	case "Template":
-		return logtext.Template
-	case "Route":
-		return logtext.Route
-	}
-	return nil
-}
-
-// newExtract returns an Extract that remembers the patterns it has compiled.
-func newExtract() func(s, expr string) string {
-	extractors := sync.Pool{New: func() any { return new(logtext.Extractor) }}
-	return func(s, expr string) string {
-		e := extractors.Get().(*logtext.Extractor)
-		defer extractors.Put(e)
-		return e.Extract(s, expr)
-	}
-}
-
-// Library returns the compiled function for which IsLibrary holds, or the session's stand-in for it. A method takes its receiver first.
-func (u *Universe) Library(fn *ssa.Function) reflect.Value {
-	if known, ok := u.libraries.Load(fn); ok {
-		return known.(reflect.Value)
-	}
-	found := u.findLibrary(fn)
-	if !found.IsValid() {
-		panic(&LimitError{fn.String() + " is not available in the shell"})
-	}
-	u.libraries.Store(fn, found)
-	return found
-}
-
-func (u *Universe) findLibrary(fn *ssa.Function) reflect.Value {
-	if f := textFunction(fn); f != nil && fn.Name() == "Extract" {
-		return reflect.ValueOf(newExtract())
-	} else if f != nil {
-		return reflect.ValueOf(f)
-	}
-	if shim := u.interpreter.Shim(fn.String()); shim != nil {
-		return reflect.ValueOf(shim)
-	}
-	if fn.Signature.Recv() == nil {
-		f, _ := stdlib.Symbol(PackageOf(fn), fn.Name())
-		return f
-	}
-	if PackageOf(fn) == "sync/atomic" && ReceiverName(fn) == "Pointer" { // one layout serves every instance
-		method, _ := reflect.TypeFor[*atomic.Pointer[byte]]().MethodByName(BaseName(fn))
-		return native.FuncAs(native.FuncOf(method.Func), u.Signature(fn))
-	}
-	method, _ := u.Erase(fn.Signature.Recv().Type()).MethodByName(fn.Name())
-	return method.Func
 }
 
 // Const returns an addressable value of the constant.

@@ -148,6 +148,3 @@ func AssertionError(v any, from, to reflect.Type) RuntimeError {
 	}
 	return RuntimeError(fmt.Sprintf("interface conversion: %v is %v, not %v", from, held, to))
 }
-
-// PanicMessage returns what follows "panic: " when a program dies of v.
-func PanicMessage(v any) string { return fmt.Sprint(v) }
