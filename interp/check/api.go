@@ -90,10 +90,20 @@ func (c *Checker) loadAPI() error {
 	if failures != nil {
 		return fmt.Errorf("checking the API: %w", errors.Join(failures...))
 	}
-	operand := types.NewTuple(types.NewParam(token.NoPos, c.API, "", types.Universe.Lookup("any").Type()))
-	c.API.Scope().Insert(types.NewFunc(token.NoPos, c.API, keepName, types.NewSignatureType(nil, nil, nil, operand, nil, false)))
+	declareHelpers(c.API)
 	c.Program.CreatePackage(c.API, nil, nil, false)
 	return nil
+}
+
+// declareHelpers adds what is no operation: the function of IsKeep, and the String method by which storage levels print.
+func declareHelpers(api *types.Package) {
+	param := func(t types.Type) *types.Var { return types.NewParam(token.NoPos, api, "", t) }
+	keep := types.NewSignatureType(nil, nil, nil, types.NewTuple(param(types.Universe.Lookup("any").Type())), nil, false)
+	api.Scope().Insert(types.NewFunc(token.NoPos, api, keepName, keep))
+
+	level := api.Scope().Lookup("StorageLevel").Type().(*types.Named)
+	spell := types.NewSignatureType(param(level), nil, nil, nil, types.NewTuple(param(types.Typ[types.String])), false)
+	level.AddMethod(types.NewFunc(token.NoPos, api, "String", spell))
 }
 
 // Declaration is one name of the API, as it is declared and documented.
