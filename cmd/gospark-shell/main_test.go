@@ -253,6 +253,20 @@ func TestResumeAfterKill(t *testing.T) {
 	}
 }
 
+func TestResumeAfterAFatalError(t *testing.T) {
+	h := newHome(t)
+	s := h.start(t)
+	s.press("total, counts := 41, map[int]int{}\r")
+	s.expect("counts[0] = 1; panic(0)\r", "panic")
+	s.press("total++\r")
+	s.Type("var l sync.Locker = new(sync.Mutex); l.Unlock()\r")
+	s.ends(2)
+
+	s = h.start(t, "--resume")
+	s.Await("entry 2 stopped part way; what it did to counts is not restored")
+	s.expect("total\r", "\n42\n")
+}
+
 func TestTwoShellsKeepTheirOwnJournals(t *testing.T) {
 	h := newHome(t)
 	shells := []*session{h.start(t), h.start(t)}

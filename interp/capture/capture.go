@@ -55,7 +55,7 @@ type Freezer struct {
 	facts    map[*ssa.Function]*facts
 	verdicts map[string]verdict // by the functions and types found in the captured values
 	past     *program           // all that entries have run
-	earlier  []*ssa.Function    // steps that are not in it yet
+	earlier  []*facts           // of the steps that are not in it yet
 	// inRecords is what the interfaces in the records of any dataset might hold.
 	inRecords  []types.Type
 	broadcasts map[weak.Pointer[function.Broadcast]]contents

@@ -20,13 +20,48 @@ type Effects struct {
 func (z *Freezer) Remember(entry *check.Entry) {
 	z.mu.Lock()
 	defer z.mu.Unlock()
-	z.earlier = append(z.earlier, entry.Steps...)
+	for _, step := range entry.Steps {
+		z.earlier = append(z.earlier, z.factsOf(step))
+	}
 }
 
 // Effects says what an entry can do, whichever way its branches go.
 func (z *Freezer) Effects(entry *check.Entry) Effects {
 	z.mu.Lock()
 	defer z.mu.Unlock()
+	p := z.programOf(entry)
+	effects := Effects{Changes: len(entry.Defined) > 0 || len(entry.Extended) > 0 || len(p.assigned()) > 0}
+	for _, fn := range p.functions {
+		f := p.factsOf(fn)
+		effects.Changes = effects.Changes || f.concurrent
+		effects.WritesOutside = effects.WritesOutside || fn.Blocks == nil && writesOutside(fn)
+		for _, use := range f.external {
+			effects.Changes = effects.Changes || changesSession(use.callee)
+			effects.WritesOutside = effects.WritesOutside || writesOutside(use.callee)
+		}
+	}
+	return effects
+}
+
+// Assigned names, sorted, the variables that an entry may change.
+func (z *Freezer) Assigned(entry *check.Entry) []string {
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	return z.programOf(entry).assigned()
+}
+
+func (p *program) assigned() (names []string) {
+	for _, w := range p.findWrites(nil) {
+		if w.uncopied == "" {
+			names = append(names, w.target.variable)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// programOf returns all the code that an entry can run.
+func (z *Freezer) programOf(entry *check.Entry) *program {
 	p := z.newProgram()
 	for _, step := range entry.Steps {
 		p.addFunction(step)
@@ -35,17 +70,7 @@ func (z *Freezer) Effects(entry *check.Entry) Effects {
 	for done := 0; done < len(p.globals); done++ {
 		p.addEarlierCode(p.globals[done].Type(), func(types.Type) bool { return true })
 	}
-	effects := Effects{Changes: len(entry.Defined) > 0 || len(entry.Extended) > 0}
-	for _, fn := range p.functions {
-		effects.WritesOutside = effects.WritesOutside || fn.Blocks == nil && writesOutside(fn)
-		for _, use := range p.factsOf(fn).external {
-			effects.Changes = effects.Changes || changesSession(use.callee)
-			effects.WritesOutside = effects.WritesOutside || writesOutside(use.callee)
-		}
-		effects.Changes = effects.Changes || p.factsOf(fn).concurrent
-	}
-	effects.Changes = effects.Changes || slices.ContainsFunc(p.findWrites(nil), func(w write) bool { return w.uncopied == "" })
-	return effects
+	return p
 }
 
 // addEarlierCode adds the functions and methods that a value of type t could hold, out of all that the session has made.
@@ -74,7 +99,7 @@ func (z *Freezer) pastProgram() *program {
 		z.past = z.newProgram()
 	}
 	for _, step := range z.earlier {
-		z.past.addFunction(step)
+		z.past.scan(step)
 	}
 	z.earlier = nil
 	z.past.settle()

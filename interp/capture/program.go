@@ -54,7 +54,9 @@ func (z *Freezer) factsOf(fn *ssa.Function) *facts {
 		return f
 	}
 	f = &facts{}
-	z.facts[fn] = f
+	if !check.IsBody(fn) { // which runs once, and may be released
+		z.facts[fn] = f
+	}
 	for instr, operand := range Operands(fn) {
 		call, _ := instr.(ssa.CallInstruction)
 		called := call != nil && call.Common().Value == operand

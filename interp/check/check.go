@@ -71,6 +71,7 @@ type Entry struct {
 	names        map[string]types.Object
 	methods      []lateMethod
 	instantiated []*types.Named
+	units        []*unit
 }
 
 // New returns a Checker that knows the API and nothing else.
@@ -100,7 +101,7 @@ func (c *Checker) Check(source Source) (_ *Entry, err error) {
 			err = &Error{Position: entry.position(0), Message: fmt.Sprintf("the shell cannot compile this entry: %v", r)}
 		}
 		if err != nil {
-			c.Discard(entry)
+			c.abandon(entry)
 		}
 	}()
 	spans := cutUnits(source.Text)

@@ -56,6 +56,7 @@ func (c *Checker) Names() []string {
 // TypeOf returns the type of an expression, without running it. The expression may itself be a type.
 func (c *Checker) TypeOf(expr string) (types.TypeAndValue, error) {
 	u := &unit{checker: c, entry: newEntry(Source{Text: expr, Entry: c.entries + 1}), span: span{statements, 0, len(expr)}}
+	defer c.abandon(u.entry)
 	if err := u.parse(); err != nil {
 		return types.TypeAndValue{}, err
 	}
@@ -97,7 +98,7 @@ func (c *Checker) AtCursor(text string) (cursor Cursor) {
 		text += closer.String()
 	}
 	entry := newEntry(Source{Text: text, Entry: c.entries + 1})
-	defer c.Discard(entry)
+	defer c.abandon(entry)
 	spans := cutUnits(text)
 	if spans == nil {
 		return cursor

@@ -93,7 +93,7 @@ func (u *unit) parse() error {
 	source := &unitSource{Source: u.entry.Source, span: u.span, base: file.FileStart + token.Pos(len(prefix)), file: file}
 	fset.File(file.FileStart).AddLineColumnInfo(len(prefix), name, start.Line, start.Column)
 	u.checker.sources.Store(fset.File(file.FileStart), source)
-	u.file = file
+	u.file, u.entry.units = file, append(u.entry.units, u)
 	if u.kind == statements && len(file.Decls) > 0 {
 		if fn, ok := file.Decls[0].(*ast.FuncDecl); ok {
 			fn.Name.Name, u.body = bodyName, fn.Body

@@ -8,7 +8,6 @@ package eval
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"go/types"
 	"io"
@@ -74,32 +73,6 @@ type Variable struct {
 	// Value is the variable itself.
 	Value reflect.Value
 }
-
-// Result is what an entry that succeeded has left.
-type Result struct {
-	Entry *check.Entry
-	// Values are those of a final bare expression, without nil errors, under their names res1, res2...
-	Values []Variable
-	// Defined lists the variables that the entry declared.
-	Defined []Variable
-
-	machine *Machine
-}
-
-// Effects says what running the entry again could do. Binding Values does not count as a change.
-func (r *Result) Effects() capture.Effects { return r.machine.freezer.Effects(r.Entry) }
-
-// ExitError reports that the user's code called os.Exit or log.Fatal.
-type ExitError struct {
-	Code int
-	// Fatal is true for log.Fatal, which has already printed its message.
-	Fatal bool
-}
-
-func (e *ExitError) Error() string { return fmt.Sprintf("exit status %d", e.Code) }
-
-// ErrInterrupted reports that an entry's context was cancelled.
-var ErrInterrupted = errors.New("interrupted")
 
 // New returns a Machine with no variables.
 func New(options Options) (*Machine, error) {
@@ -190,77 +163,4 @@ func (m *Machine) cell(global *ssa.Global) reflect.Value {
 func allocate(t reflect.Type) unsafe.Pointer {
 	value.CheckAllocation(1, t.Size())
 	return native.New(native.Word(t))
-}
-
-// Run checks an entry and, if all of it is right, runs it. An entry that fails defines nothing.
-// The error is a *check.Error, an *ExitError or ErrInterrupted.
-func (m *Machine) Run(ctx context.Context, source check.Source) (*Result, error) {
-	entry, err := m.Load(source)
-	if entry == nil {
-		return nil, err
-	}
-	result := &Result{Entry: entry, machine: m}
-	if err == nil {
-		err = m.execute(ctx, result)
-	}
-	if err != nil {
-		m.Settle(entry, false, nil)
-		return nil, err
-	}
-	var kept []*ssa.Global
-	for _, global := range entry.Results {
-		if v := m.variables([]types.Object{global.Object()})[0]; !isNilError(v) {
-			kept, result.Values = append(kept, global), append(result.Values, v)
-		}
-	}
-	m.Settle(entry, true, kept)
-	return result, nil
-}
-
-func (m *Machine) execute(ctx context.Context, result *Result) error {
-	m.mu.Lock()
-	m.promoted = result.Entry.Cells
-	m.mu.Unlock()
-	return m.runAsEntry(ctx, func() {
-		for _, step := range result.Entry.Steps {
-			m.runOnce(step)
-		}
-		result.Defined = m.variables(result.Entry.Defined)
-	})
-}
-
-func isNilError(v Variable) bool {
-	return v.Value.Type() == reflect.TypeFor[error]() && v.Value.IsNil()
-}
-
-// extend brings the values in interfaces up to date with methods that were added or taken back.
-func (m *Machine) extend(changed []*types.Named) {
-	if changed == nil {
-		return
-	}
-	m.freezer.Forget()
-	if !m.Universe.Extend(changed) {
-		return
-	}
-	var variables []reflect.Value
-	m.mu.Lock()
-	for _, cell := range m.cells {
-		variables = append(variables, cell.Elem())
-	}
-	m.mu.Unlock()
-	host := &thread{machine: m}
-	host.lockMaps()
-	defer host.unlockMaps()
-	value.Retype(variables, m.Universe.Current)
-}
-
-// release frees the variables among objects that no name and no function can reach any more.
-func (m *Machine) release(objects []types.Object) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, obj := range objects {
-		if v, ok := obj.(*types.Var); ok && !m.pinned[m.Checker.Global(v)] {
-			delete(m.cells, m.Checker.Global(v))
-		}
-	}
 }

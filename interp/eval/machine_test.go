@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"weak"
 
 	"github.com/gospark/gospark/interp/capture"
 	"github.com/gospark/gospark/interp/check"
@@ -140,6 +142,21 @@ func TestEntryLeftBehindDoesNothingMore(t *testing.T) {
 	_, err := m.Run(ctx, check.Source{Text: `defer close(ended); io.ReadAll(io.TeeReader(io.MultiReader(strings.NewReader("x"), r), os.Stdout)); n = 1`})
 	if got := mustRun(t, m, `w.Close(); <-ended; n`).Values[0].Value.Int(); got != 0 || !errors.Is(err, ErrInterrupted) {
 		t.Errorf("n is %d after %v", got, err)
+	}
+}
+
+func TestStatementsThatHaveRunAreLetGo(t *testing.T) {
+	m := newListMachine(t, &output{})
+	mustRun(t, m, `words := sc.Parallelize([]string{"a"}); count := words.Count`)
+	body := weak.Make(mustRun(t, m, `n := words.Count(); fmt.Println(n); n + 1`).Entry.Steps[0])
+	if got := mustRun(t, m, `res1 + n + count()`).Values[0].Value.Int(); got != 4 {
+		t.Errorf("got %d", got)
+	}
+	for range 3 { // pools take two collections to empty
+		runtime.GC()
+	}
+	if body.Value() != nil {
+		t.Error("the entry's code is still held")
 	}
 }
 

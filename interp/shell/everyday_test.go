@@ -9,6 +9,8 @@ func TestOpenInAPipeline(t *testing.T) {
 	const sales = "id,units\n1,10\n2,20\nTotal,30\n"
 	runShell(t, sales, "--format=csv", "-e", ":open", "-e", "data.Collect()").is(0, "id,units\n1,10\n2,20\n", "ID    int", "it totals the rows above it")
 	runShell(t, sales, "--format=csv", "-e", ":open\ndata.Count()").is(0, "2\n", "│ Units │")
+	runShell(t, sales, "-e", ":open\ndata.Count()").is(0, "2\n", "ID    int", "│ Units │")
+	runShell(t, sales, "-e", ":open").shows("ID    int", "│ Units │")
 	runShell(t, sales, "--format=csv", "-e", "1\n:open").is(0, "1\nid,units\n1,10\n2,20\n")
 }
 

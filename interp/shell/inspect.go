@@ -194,9 +194,11 @@ func (sh *shell) open(ctx context.Context, argument string) error {
 	if err != nil {
 		return err
 	}
-	// Formats for programs keep standard output for the rows.
+	// A script that goes on is run for its later results, which the code and the rows would spoil.
+	sh.aside = sh.followed && sh.settings.takesData() && sh.prompter == nil
+	defer func() { sh.aside = false }()
 	code := strings.Join(entries, "\n")
-	if sh.format != render.Table {
+	if sh.aside || sh.format != render.Table {
 		sh.console.say(sh.messageScreen().Code(code) + "\n")
 	} else if err := sh.printText(func(screen render.Screen) string { return screen.Code(code) + "\n" }); err != nil {
 		return err
@@ -205,9 +207,6 @@ func (sh *shell) open(ctx context.Context, argument string) error {
 	for _, entry := range append(entries, fmt.Sprintf("%s.Show(%d)", name, firstRows)) {
 		sources = append(sources, check.Source{Text: entry, Line: 1})
 	}
-	// A script that goes on is run for its later results, which these rows would spoil.
-	sh.aside = sh.format != render.Table && sh.followed && sh.settings.takesData() && sh.prompter == nil
-	defer func() { sh.aside = false }()
 	return sh.runAll(ctx, sources, false)
 }
 

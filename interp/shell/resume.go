@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gospark/gospark/interp"
 	"github.com/gospark/gospark/interp/check"
+	"github.com/gospark/gospark/interp/eval"
 	"github.com/gospark/gospark/interp/render"
 	"github.com/gospark/gospark/interp/shell/state"
 )
@@ -35,6 +37,29 @@ func (sh *shell) openState() {
 func (sh *shell) noteInJournal(record state.Record) {
 	if sh.journal != nil && !sh.restoring {
 		sh.noteStateFailure(sh.journal.Append(record))
+	}
+}
+
+func (sh *shell) journalSuccess(record state.Record, result interp.Result) {
+	if sh.journal == nil {
+		return
+	}
+	effects := result.Effects()
+	record.Changes, record.Writes = effects.Changes, effects.WritesOutside
+	record.Results = sh.session.Checker().NextResult - record.Result
+	for _, v := range slices.Concat(result.Defined, result.Values) {
+		record.Defines = append(record.Defines, v.Name)
+	}
+	sh.noteInJournal(record)
+}
+
+// journalFailure notes an entry that may have changed variables before it failed, for --resume cannot repeat that.
+func (sh *shell) journalFailure(record state.Record, err error) {
+	if partial, ok := errors.AsType[*eval.PartialError](err); ok && sh.journal != nil {
+		if record.Abandoned = partial.Assigned(); len(record.Abandoned) > 0 {
+			record.Changes = true
+			sh.noteInJournal(record)
+		}
 	}
 }
 
@@ -122,6 +147,8 @@ func (sh *shell) restore(ctx context.Context, record state.Record, later []state
 		return slices.ContainsFunc(later, func(r state.Record) bool { return word.MatchString(r.Source) })
 	}
 	switch {
+	case record.Abandoned != nil:
+		reason = "stopped part way; what it did to " + strings.Join(record.Abandoned, ", ") + " is not restored"
 	case record.Writes:
 		reason = "can write outside the shell"
 	case !record.Changes && len(record.Defines) == 0:

@@ -170,25 +170,30 @@ func (sh *shell) evaluate(ctx context.Context, source check.Source, printed *cap
 	record := state.Record{Source: source.Text, Entry: source.Entry, Result: sh.session.Checker().NextResult}
 	started := time.Now()
 	result, err := sh.session.Run(ctx, source)
-	var exit *eval.ExitError
-	if errors.As(err, &exit) && (sh.prompter == nil || !exit.Fatal) {
-		return exitError(exit.Code)
-	} else if exit != nil {
-		return errReported
-	} else if err != nil {
-		return sh.atFailedStep(withAdvice(sh.withSuggestion(err, source), source))
+	record.Took = time.Since(started)
+	if err != nil {
+		sh.journalFailure(record, err)
+		return sh.explainFailure(err, source)
 	}
 	sh.steps = append(sh.steps, step{source.Text, printed})
-	record.Took, record.Results = time.Since(started), sh.session.Checker().NextResult-record.Result
-	if sh.journal != nil {
-		effects := result.Effects()
-		record.Changes, record.Writes = effects.Changes, effects.WritesOutside
-	}
-	for _, v := range slices.Concat(result.Defined, result.Values) {
-		record.Defines = append(record.Defines, v.Name)
-	}
-	sh.noteInJournal(record)
+	sh.journalSuccess(record, result)
+	return sh.printResult(ctx, result)
+}
 
+// explainFailure turns an entry's error into what the user is told, or into the end of the shell.
+func (sh *shell) explainFailure(err error, source check.Source) error {
+	exit, exits := errors.AsType[*eval.ExitError](err)
+	switch {
+	case !exits:
+		return sh.atFailedStep(withAdvice(sh.withSuggestion(err, source), source))
+	case exit.Fatal && sh.prompter != nil:
+		return errReported
+	}
+	return exitError(exit.Code)
+}
+
+// printResult describes an entry's new variables, and prints its values.
+func (sh *shell) printResult(ctx context.Context, result interp.Result) error {
 	for _, v := range result.Defined {
 		sh.describe(ctx, v)
 	}

@@ -24,7 +24,7 @@ type Start struct {
 	Arguments []string `json:"arguments"`
 }
 
-// Record is an entry that succeeded, with what decides whether to run it again.
+// Record is an entry that ran, with what decides whether to run it again.
 type Record struct {
 	Source  string        `json:"source"`
 	Entry   int           `json:"entry,omitempty"`
@@ -34,6 +34,8 @@ type Record struct {
 	Results int           `json:"results,omitempty"` // how many such numbers it used
 	Changes bool          `json:"changes,omitempty"` // it defines a name, or may change what earlier entries defined
 	Writes  bool          `json:"writes,omitempty"`  // it can write outside the process
+	// Abandoned is set only for an entry that failed part way: the variables that it may have changed.
+	Abandoned []string `json:"abandoned,omitempty"`
 }
 
 // Journal is one session's record: a line of JSON for its Start, then one for
