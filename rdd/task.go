@@ -3,7 +3,9 @@ package rdd
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/gospark/gospark/cache"
 	"github.com/gospark/gospark/memory"
@@ -23,6 +25,9 @@ type Attempt struct {
 	Runners Runners
 	// BytesRead counts the bytes of source files, and BytesSpilled those that sorts and tables wrote to disk.
 	BytesRead, BytesSpilled *atomic.Int64
+
+	batches  int
+	turnEnds time.Time
 }
 
 // Task is a step's view of the task that computes one of its partitions.
@@ -46,12 +51,33 @@ func (a *Attempt) Stopped() error {
 	return nil
 }
 
+// A task gives way after each turn, and looks at the clock after every batchesPerLook batches.
+const (
+	turn           = 500 * time.Microsecond
+	batchesPerLook = 32
+)
+
+// giveWay lets other goroutines run, now and then. On few cores the collector has none of its own, and would
+// wait for tasks to be preempted while they all pay for write barriers.
+func (a *Attempt) giveWay() {
+	if a.batches++; a.batches%batchesPerLook != 0 {
+		return
+	}
+	if now := time.Now(); a.turnEnds.IsZero() {
+		a.turnEnds = now.Add(turn)
+	} else if now.After(a.turnEnds) {
+		a.turnEnds = now.Add(turn)
+		runtime.Gosched()
+	}
+}
+
 // Read passes a partition of a parent to emit.
 func (t *Task) Read(d *Dataset, partition int, need column.Mask, emit column.Emit) error {
 	return t.Executor.Read(d, partition, need, func(b *column.Batch) error {
 		if err := t.Stopped(); err != nil || b.Rows == 0 {
 			return err
 		}
+		t.giveWay()
 		return emit(b)
 	})
 }
@@ -63,6 +89,7 @@ func (t *Task) Fetch(s *Shuffle, partition int, each func(mapTask int, chunk col
 		if err := t.Stopped(); err != nil {
 			return err
 		}
+		t.giveWay()
 		return each(mapTask, chunk)
 	})
 }
