@@ -195,6 +195,7 @@ func listAbsent(rows, ids []int32) []int32 {
 func (x *index) probe(hashes []uint64, insert bool) {
 	slots, ids := x.slots.items, x.ids
 	mask := uint64(len(slots) - 1)
+	prefetchSlots(slots, hashes)
 	findAtHome(ids, hashes, slots)
 	x.misses = listAbsent(resized(x.misses, len(hashes)), ids)
 	fresh, next := x.fresh, int32(x.len)

@@ -68,6 +68,7 @@ func (s *numbers[T]) add(ids, fresh []int32, b *column.Batch, _ bool) error {
 		}
 	}
 	acc := s.values.items
+	prefetchItems(acc, ids)
 	switch s.op {
 	case function.Sum:
 		for i, id := range ids {
@@ -126,6 +127,7 @@ func (s *tallies[S]) state(out []*column.Vector, from, to int) {
 
 func (s *tallies[S]) add(ids, fresh []int32, b *column.Batch, _ bool) error {
 	clear(s.states.extend(len(fresh)))
+	prefetchItems(s.states.items, ids)
 	if v := b.Vectors[0]; v.Type.Kind != column.Array {
 		s.addRows(s.states.items, ids, v)
 		return nil

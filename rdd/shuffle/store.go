@@ -69,6 +69,7 @@ func (s *flatStore) matches(c *Comparer, v *column.Vector, ids []int32) bool {
 		return c.matchAll(s.all, v, ids)
 	}
 	held := column.Values[int64](s.all)
+	prefetchItems(held, ids)
 	for i, x := range column.Values[int64](v)[:len(ids)] {
 		if id := ids[i]; id >= 0 && held[id] != x {
 			return false
@@ -124,6 +125,7 @@ func (s *stringStore) append(v *column.Vector, rows []int32) {
 
 func (s *stringStore) matches(_ *Comparer, v *column.Vector, ids []int32) bool {
 	cells := s.cells.items
+	prefetchItems(cells, ids)
 	if s.long.held >= reusedBytes {
 		warmCells(cells, ids)
 	}
