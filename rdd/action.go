@@ -10,6 +10,7 @@ import (
 	"github.com/gospark/gospark/memory"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
+	"github.com/gospark/gospark/rdd/shuffle"
 )
 
 // Action is a user's call of an action: what cancels it, and what its job and errors are named after.
@@ -69,12 +70,12 @@ func (a *action) onDriver(body func(*Task) error) error {
 	return context.Cause(a.Context)
 }
 
-// summarize reduces each partition of d to one value. start returns what takes in the needed leaves.
-func summarize[T any](a *action, d *Dataset, need column.Mask, start func(t *Task, summary *T) column.Emit) ([]T, error) {
+// perPartition returns one value for each partition of d, which summarize makes of its needed leaves.
+func perPartition[T any](a *action, d *Dataset, need column.Mask, summarize func(in shuffle.Input) (T, error)) ([]T, error) {
 	t := column.TypeFor[T]()
 	summaries, err := a.collect(a.step(d, t, func(task *Task, _ column.Mask, emit column.Emit) error {
-		var summary T
-		if err := task.Read(d, task.Partition, need, start(task, &summary)); err != nil {
+		summary, err := summarize(d.input(task, need))
+		if err != nil {
 			return err
 		}
 		return emitOne(t, summary, emit)

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
@@ -21,7 +20,8 @@ type folding struct {
 	rows producer
 	// add folds rows, and merge folds the states that add gave.
 	add, merge accumulators
-	// once is set if a key must start only once in each partition, as it must from a zero that may not be neutral.
+	// once is set if a key must start only once in each partition, even if that takes a spill:
+	// from a zero that may not be neutral, or with floats in states that can outgrow any table.
 	once bool
 	// finish, if set, turns the accumulators' results into records.
 	finish func(emit column.Emit) column.Emit
@@ -123,6 +123,7 @@ func (d *Dataset) ReduceByKey(f function.Func, partitions int) (*Dataset, error)
 	reduce := foldWith(value, value, reflect.Value{}, nil, f)
 	return d.foldPairs(folding{
 		operation: "ReduceByKey", add: reduce, merge: reduce, state: shuffle.SchemaOf(value),
+		once:         holdsCollections(value) && shuffle.HoldsFloats(value),
 		addFunctions: []function.Func{f}, mergeFunctions: []function.Func{f},
 	}, value, partitions)
 }
@@ -213,38 +214,4 @@ func (d *Dataset) distinct(operation string, partitions int) *Dataset {
 // CountDistinctByKey returns how many different values each key has.
 func (d *Dataset) CountDistinctByKey() (*Dataset, error) {
 	return d.distinct("CountDistinctByKey", d.Partitions).Keys().countEach("CountDistinctByKey"), nil
-}
-
-// StatsByKey describes each key's numbers, with values of the type stats, which has the layout of Stats.
-func (d *Dataset) StatsByKey(stats *column.Type) (*Dataset, error) {
-	if err := CheckNumbers(d.valueType()); err != nil {
-		return nil, err
-	}
-	tally := shuffle.Tally[moments]{
-		In: d.valueType(), Result: stats, Merge: (*moments).merge,
-		Finish: func(m moments, result unsafe.Pointer) { *(*Stats)(result) = m.stats() },
-		Start: func() func([]moments, []int32, *column.Vector) {
-			var scratch []float64
-			return func(states []moments, ids []int32, in *column.Vector) {
-				for i, x := range asFloats(in, &scratch)[:len(ids)] {
-					states[ids[i]].add(x)
-				}
-			}
-		},
-	}
-	return d.foldPairs(folding{operation: "StatsByKey"}.builtIn(tally.Accumulator()), stats, 0)
-}
-
-// add is merge for one number, with one division.
-func (m *moments) add(x float64) {
-	if m.Count == 0 {
-		*m = moments{Count: 1, Sum: x, Squares: 0 * x, Min: x, Max: x}
-		return
-	}
-	n := float64(m.Count)
-	gap := n*x - m.Sum
-	m.Count, m.Sum, m.Squares = m.Count+1, m.Sum+x, m.Squares+gap*gap/(n*(n+1))
-	if inside := m.Min < x && x < m.Max; !inside {
-		m.Min, m.Max = min(m.Min, x), max(m.Max, x)
-	}
 }

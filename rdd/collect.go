@@ -10,6 +10,7 @@ import (
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
+	"github.com/gospark/gospark/rdd/shuffle"
 )
 
 // Count returns the number of records.
@@ -25,12 +26,15 @@ func (d *Dataset) Count(call Action) (int, error) {
 
 // counts returns the number of records in each partition.
 func (a *action) counts(d *Dataset) ([]int, error) {
-	return summarize(a, d, column.None(d.Type), func(_ *Task, n *int) column.Emit {
-		return func(b *column.Batch) error {
-			*n += b.Rows
-			return nil
-		}
+	return perPartition(a, d, column.None(d.Type), countRows)
+}
+
+func countRows(in shuffle.Input) (n int, err error) {
+	err = in(func(b *column.Batch) error {
+		n += b.Rows
+		return nil
 	})
+	return n, err
 }
 
 // Collect returns all the records, as a slice that is the caller's own.

@@ -181,11 +181,8 @@ func (*positions) SharedByReference() {}
 func (d *Dataset) ZipWithIndex() *Dataset {
 	intType := column.TypeFor[int]()
 	counts := d.newShuffle("ZipWithIndex", 1, func(t *Task, out ChunkWriter) error {
-		n := 0
-		if err := t.Read(d, t.Partition, column.None(d.Type), func(b *column.Batch) error {
-			n += b.Rows
-			return nil
-		}); err != nil {
+		n, err := countRows(d.input(t, column.None(d.Type)))
+		if err != nil {
 			return err
 		}
 		return sendRows(intType, []int{n}, out)

@@ -51,8 +51,11 @@ func inBuckets(p Partitioner, parents ...*Dataset) Partitioner {
 type producer func(t *Task) shuffle.Input
 
 // records is the producer of d's own records.
-func (d *Dataset) records(t *Task) shuffle.Input {
-	return func(emit column.Emit) error { return t.Read(d, t.Partition, column.All(d.Type), emit) }
+func (d *Dataset) records(t *Task) shuffle.Input { return d.input(t, column.All(d.Type)) }
+
+// input gives the needed leaves of the task's own partition of d.
+func (d *Dataset) input(t *Task, need column.Mask) shuffle.Input {
+	return func(emit column.Emit) error { return t.Read(d, t.Partition, need, emit) }
 }
 
 // workspace is what package shuffle needs of a task.

@@ -41,9 +41,9 @@ func (s joinSide) output() *column.Type {
 	return s.d.valueType()
 }
 
-// holdsCollections reports whether the side's values are slow to copy, and so better streamed than held.
-func (s joinSide) holdsCollections() bool {
-	return slices.ContainsFunc(s.d.valueType().Leaves, func(leaf column.Leaf) bool {
+// holdsCollections reports whether t has slices or maps, which are slow to copy and can grow without bound.
+func holdsCollections(t *column.Type) bool {
+	return slices.ContainsFunc(t.Leaves, func(leaf column.Leaf) bool {
 		return leaf.Type.Kind == column.Slice || leaf.Type.Kind == column.Map
 	})
 }
@@ -79,7 +79,7 @@ func join(operation string, left, right joinSide) (*Dataset, error) {
 	}
 	streamed, held := &left, &right
 	swapped := muchSmaller(left.d, right.d) ||
-		!muchSmaller(right.d, left.d) && right.d.Bytes >= largeSideBytes && right.holdsCollections() && !left.holdsCollections()
+		!muchSmaller(right.d, left.d) && right.d.Bytes >= largeSideBytes && holdsCollections(right.d.valueType()) && !holdsCollections(left.d.valueType())
 	if swapped {
 		streamed, held = held, streamed
 	}

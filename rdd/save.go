@@ -11,6 +11,7 @@ import (
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/table"
+	"github.com/gospark/gospark/rdd/shuffle"
 	"github.com/gospark/gospark/rdd/source"
 )
 
@@ -57,12 +58,12 @@ func (d *Dataset) Save(call Action, t *column.Type, format table.Format, path st
 
 // spreader reads a dataset of maps for their keys.
 func (a *action) spreader(d *Dataset, t *column.Type) (*table.Spreader, error) {
-	partials, err := summarize(a, d, column.All(d.Type), func(_ *Task, keys *table.KeySet) column.Emit {
-		*keys = table.KeySet{}
-		return func(b *column.Batch) error {
+	partials, err := perPartition(a, d, column.All(d.Type), func(in shuffle.Input) (table.KeySet, error) {
+		keys := table.KeySet{}
+		return keys, in(func(b *column.Batch) error {
 			keys.Add(t, b.Vectors[0].Data(), b.Rows)
 			return nil
-		}
+		})
 	})
 	if err != nil {
 		return nil, err

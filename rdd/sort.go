@@ -141,7 +141,7 @@ func (d *Dataset) sampled(operation string, ranges shuffle.Ranges, key []int) fe
 			}
 			return keysOf(b)
 		})
-		whole := through(func(emit column.Emit) error { return t.Read(d, t.Partition, keyOnly, emit) }, keysOf)
+		whole := through(d.input(t, keyOnly), keysOf)
 		err := ranges.Sample(head, whole, ErrEnough, func(b *column.Batch) error {
 			sample := column.NewEncoder(record, false)
 			sample.Append(b, nil)

@@ -44,6 +44,8 @@ type account struct {
 	forced bool
 	// content counts the bytes held outside per-key arrays. Unlike capacities, it depends on the data alone.
 	content int64
+	// sampled counts what accumulators' states point to, whose estimate also depends on how the rows were batched.
+	sampled int64
 	err     error
 }
 

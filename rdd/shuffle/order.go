@@ -14,7 +14,10 @@ import (
 // CheckOrder returns an error unless t has a natural order: bools, numbers, strings
 // and times, and structs, arrays and slices of them and pointers to them.
 func CheckOrder(t *column.Type) error {
-	switch part := unordered(t, map[*column.Type]bool{}); part {
+	unordered := func(t *column.Type) bool {
+		return t.Kind == column.Map || t.Kind == column.Interface || t.Kind == column.Other
+	}
+	switch part := findPart(t, unordered); part {
 	case nil:
 		return nil
 	case t:
@@ -22,25 +25,6 @@ func CheckOrder(t *column.Type) error {
 	default:
 		return fmt.Errorf("%s has no natural order, because it holds %s", t.Name, part.Name)
 	}
-}
-
-func unordered(t *column.Type, seen map[*column.Type]bool) *column.Type {
-	if seen[t] {
-		return nil
-	}
-	seen[t] = true
-	switch t.Kind {
-	case column.Map, column.Interface, column.Other:
-		return t
-	case column.Array, column.Slice, column.Pointer:
-		return unordered(t.Elem, seen)
-	}
-	for _, f := range t.Fields {
-		if part := unordered(f.Type, seen); part != nil {
-			return part
-		}
-	}
-	return nil
 }
 
 // Comparer compares keys of any type. It returns 0 exactly for equal keys, and follows

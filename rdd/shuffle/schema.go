@@ -44,3 +44,22 @@ func (s Schema) numbered() Schema { return slices.Concat(s, Schema{column.TypeFo
 
 // Input pushes its rows to emit. Unless it says otherwise, an operator calls it at most once.
 type Input func(emit column.Emit) error
+
+// findPart returns the first of t and the types that it is made of that matches, or nil.
+func findPart(t *column.Type, match func(*column.Type) bool) *column.Type {
+	seen := map[*column.Type]bool{nil: true}
+	for pending := []*column.Type{t}; len(pending) > 0; {
+		t, pending = pending[len(pending)-1], pending[:len(pending)-1]
+		if seen[t] {
+			continue
+		}
+		if seen[t] = true; match(t) {
+			return t
+		}
+		pending = append(pending, t.Elem, t.Key)
+		for _, f := range slices.Backward(t.Fields) {
+			pending = append(pending, f.Type)
+		}
+	}
+	return nil
+}

@@ -27,7 +27,9 @@ func newKeyStore(a *account, t *column.Type) keyStore {
 	case t.Flat:
 		return newFlatStore(a, t)
 	default:
-		return newHeapStore(a, t)
+		s := newHeapStore(a, t)
+		s.counter = &a.content
+		return s
 	}
 }
 
@@ -170,6 +172,7 @@ type heapStore struct {
 	capacity     int
 	array, reach charge
 	copier       column.Copier
+	counter      *int64 // the account's content or sampled
 
 	// These serve stores whose values are replaced, and so must be measured.
 	tracker *memory.Tracker
@@ -178,7 +181,7 @@ type heapStore struct {
 }
 
 func newHeapStore(a *account, t *column.Type) *heapStore {
-	return &heapStore{account: a, all: column.NewVector(t)}
+	return &heapStore{account: a, all: column.NewVector(t), counter: &a.sampled}
 }
 
 func (s *heapStore) reserve(n int) bool {
@@ -203,12 +206,12 @@ func (s *heapStore) truncate(n int) {
 	}
 	s.account.settle(&s.array, 0, true)
 	s.hold(0)
-	*s = *newHeapStore(s.account, s.all.Type)
+	*s = heapStore{account: s.account, all: column.NewVector(s.all.Type), counter: s.counter}
 }
 
 // hold pays for the n bytes that the values point to.
 func (s *heapStore) hold(n int64) {
-	s.account.content += n - s.reach.granted - s.reach.overdrawn
+	*s.counter += n - s.reach.granted - s.reach.overdrawn
 	s.account.settle(&s.reach, n, true)
 }
 
