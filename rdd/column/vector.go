@@ -1,6 +1,7 @@
 package column
 
 import (
+	"math"
 	"reflect"
 	"time"
 	"unsafe"
@@ -105,6 +106,20 @@ func (v *Vector) Wrap(data unsafe.Pointer, n int) {
 // WrapCodes makes v a view of dictionary-encoded rows.
 func (v *Vector) WrapCodes(d *Dictionary, codes []uint16) {
 	v.data, v.rows, v.Text, v.Dictionary, v.Codes = nil, len(codes), "", d, codes
+}
+
+// Encode makes v the listed entries of d, as codes if d has few enough. It reports false if d lacks any of them.
+func (v *Vector) Encode(d *Dictionary, entries []int32) bool {
+	codes := v.resizeCodes(len(entries))
+	switch greatest := int(narrowCodes(codes, entries)); {
+	case greatest >= d.Entries.rows && len(entries) > 0:
+		return false
+	case d.Entries.rows <= math.MaxUint16+1:
+		v.WrapCodes(d, codes)
+	default:
+		v.Gather(d.Entries, entries)
+	}
+	return true
 }
 
 // View makes v a view of rows from to to of src.

@@ -28,3 +28,16 @@ func widenCodes(out []uint16, in []uint8) {
 		out[i] = uint16(in[i])
 	}
 }
+
+// narrowCodes sets out[i] to in[i], and returns the greatest of in, taken as unsigned. If that needs over 16 bits, out is of no use.
+func narrowCodes(out []uint16, in []int32) (greatest uint32) {
+	out, done := out[:len(in)], 0
+	if vectorized && len(in) >= widenStep {
+		done = len(in) / widenStep * widenStep
+		greatest = narrowCodesAVX2(&out[0], &in[0], done)
+	}
+	for i := done; i < len(in); i++ {
+		out[i], greatest = uint16(in[i]), max(greatest, uint32(in[i]))
+	}
+	return greatest
+}

@@ -10,10 +10,13 @@ import (
 
 var vectorized = cpu.X86.HasAVX2
 
-// In both, n is a positive multiple of widenStep.
+// In each, n is a positive multiple of widenStep.
 
 //go:noescape
 func widenAVX2(out *int64, in unsafe.Pointer, n, width int, low int64)
 
 //go:noescape
 func widenCodesAVX2(out *uint16, in *uint8, n int)
+
+//go:noescape
+func narrowCodesAVX2(out *uint16, in *int32, n int) (greatest uint32)

@@ -10,3 +10,4 @@ const vectorized = false
 
 func widenAVX2(*int64, unsafe.Pointer, int, int, int64) { panic("column: no AVX2") }
 func widenCodesAVX2(*uint16, *uint8, int)               { panic("column: no AVX2") }
+func narrowCodesAVX2(*uint16, *int32, int) uint32       { panic("column: no AVX2") }

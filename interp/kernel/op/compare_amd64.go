@@ -1,3 +1,5 @@
+//go:build !purego
+
 package op
 
 import (
@@ -42,9 +44,9 @@ func selectCodesAVX2(rows *int32, codes *uint16, groups int, low, span int, posi
 
 // selectRange lists in rows those of the first codes that lie from low to high, and returns how many it read and listed.
 func selectRange(rows []int32, codes []uint16, low, high int) (read, listed int) {
-	groups := len(codes) / 8
+	groups := len(codes) / 32
 	if groups == 0 || !scan.Vectorized() {
 		return 0, 0
 	}
-	return 8 * groups, selectCodesAVX2(&rows[0], &codes[0], groups, low, high-low, positions())
+	return 32 * groups, selectCodesAVX2(&rows[0], &codes[0], groups, low, high-low, positions())
 }

@@ -1,3 +1,5 @@
+//go:build !purego
+
 #include "textflag.h"
 
 // FOUR loads into y the values of four of the lanes at DI.
@@ -17,6 +19,7 @@
 	VMOVDQU (DI), Y7 \
 	TESTQ   DX, DX \
 	JZ      scattered \
+	PREFETCHT0 4096(SI) \
 	VMOVDQU (SI), Y2 \
 	VMOVDQU 32(SI), Y3 \
 	ADDQ    $64, SI \
@@ -110,6 +113,24 @@ loop:
 	VZEROUPPER
 	RET
 
+// WITHIN marks in y those of sixteen codes that are at most Y5 above Y4.
+#define WITHIN(at, y) \
+	VMOVDQU  (at)(SI), y \
+	VPSUBW   Y4, y, y \
+	VPMINUW  Y5, y, Y1 \
+	VPCMPEQW Y1, y, y
+
+// LIST appends to R8 those of the eight rows from Y7 on whose bits are set in the low byte of DX, and moves on to the next eight.
+#define LIST \
+	MOVBLZX   DL, AX \
+	SHRL      $8, DX \
+	VPMOVZXBD (R10)(AX*8), Y2 \
+	VPADDD    Y7, Y2, Y2 \
+	VMOVDQU   Y2, (R8) \
+	POPCNTL   AX, BX \
+	LEAQ      (R8)(BX*4), R8 \
+	VPADDD    Y6, Y7, Y7
+
 // func selectCodesAVX2(rows *int32, codes *uint16, groups int, low, span int, positions *[256][8]uint8) int
 TEXT ·selectCodesAVX2(SB), NOSPLIT, $0-56
 	MOVQ         rows+0(FP), R8
@@ -117,10 +138,10 @@ TEXT ·selectCodesAVX2(SB), NOSPLIT, $0-56
 	MOVQ         groups+16(FP), CX
 	MOVQ         low+24(FP), AX
 	VMOVD        AX, X4
-	VPBROADCASTW X4, X4
+	VPBROADCASTW X4, Y4
 	MOVQ         span+32(FP), AX
 	VMOVD        AX, X5
-	VPBROADCASTW X5, X5
+	VPBROADCASTW X5, Y5
 	MOVQ         positions+40(FP), R10
 	VPXOR        Y7, Y7, Y7
 	MOVL         $8, AX
@@ -129,20 +150,17 @@ TEXT ·selectCodesAVX2(SB), NOSPLIT, $0-56
 	MOVQ         R8, R11
 
 loop:
-	VMOVDQU   (SI), X0
-	VPSUBW    X4, X0, X0
-	VPMINUW   X5, X0, X1
-	VPCMPEQW  X1, X0, X0
-	VPACKSSWB X0, X0, X0
-	VPMOVMSKB X0, AX
-	MOVBLZX   AL, AX
-	VPMOVZXBD (R10)(AX*8), Y2
-	VPADDD    Y7, Y2, Y2
-	VMOVDQU   Y2, (R8)
-	POPCNTL   AX, BX
-	LEAQ      (R8)(BX*4), R8
-	VPADDD    Y6, Y7, Y7
-	ADDQ      $16, SI
+	PREFETCHT0 4096(SI)
+	WITHIN(0, Y0)
+	WITHIN(32, Y2)
+	VPACKSSWB Y2, Y0, Y0
+	VPERMQ    $0xd8, Y0, Y0
+	VPMOVMSKB Y0, DX
+	LIST
+	LIST
+	LIST
+	LIST
+	ADDQ      $64, SI
 	DECQ      CX
 	JNZ       loop
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -41,8 +42,11 @@ func (l leaf) fits(f field.Field) bool {
 	return t.Kind == column.Time && l.meaning == instant
 }
 
+var errOutsideDictionary = errors.New("a value lies outside its dictionary")
+
 // directReader reads a column that is not repeated into the vector of a field that it fits.
 type directReader struct {
+	*scratch
 	pages   parquet.Pages
 	leaf    leaf
 	defined byte // the definition level of a value that is not null
@@ -53,24 +57,28 @@ type directReader struct {
 	levels     []byte // of the page's rows that are left, if any of them may be null
 	left, next int    // rows left in the page, and the index of its next value
 	data       encoding.Values
-
-	// Converted values have one more at the end, the zero that stands for null.
-	plain      *column.Vector
-	dictionary *column.Dictionary
 	indexed    bool
-	indexes    []int32
-	codes      []uint16
+	dictionary *column.Dictionary
 }
 
-func newDirectReader(pages parquet.Pages, c *parquet.Column, l leaf, out *column.Vector) *directReader {
+// scratch is the memory that the readers of one field hand on, from one row group to another.
+type scratch struct {
+	// Converted values have one more at the end, the zero that stands for null.
+	plain, entries *column.Vector
+	indexes        [column.BatchRows]int32
+	pool           *sync.Pool
+}
+
+func newDirectReader(pages parquet.Pages, c *parquet.Column, l leaf, out *column.Vector, pool *sync.Pool) *directReader {
 	t := out.Type
 	if t.Kind == column.Pointer {
 		t = t.Elem
 	}
-	return &directReader{
-		pages: pages, leaf: l, defined: byte(c.MaxDefinitionLevel()), out: out, plain: column.NewVector(t),
-		indexes: make([]int32, column.BatchRows), codes: make([]uint16, column.BatchRows),
+	s, ok := pool.Get().(*scratch)
+	if !ok {
+		s = &scratch{plain: column.NewVector(t), entries: column.NewVector(t), pool: pool}
 	}
+	return &directReader{scratch: s, pages: pages, leaf: l, defined: byte(c.MaxDefinitionLevel()), out: out}
 }
 
 // available returns how many rows can be read at once. The last batch dies.
@@ -88,7 +96,7 @@ func (r *directReader) available() (int, error) {
 		}
 		dictionary := page.Dictionary()
 		if r.indexed = dictionary != nil; r.indexed && r.dictionary == nil {
-			r.dictionary = &column.Dictionary{Entries: column.NewVector(r.plain.Type)}
+			r.dictionary = &column.Dictionary{Entries: r.entries}
 			r.leaf.convert(r.dictionary.Entries, dictionary.Page().Data(), 0, dictionary.Len())
 		}
 	}
@@ -124,49 +132,23 @@ func (r *directReader) read(n int) error {
 	if present < n {
 		indexes = r.spread(indexes, levels, zero)
 	}
-	if values.Type.Flat && values.Type.Size == 8 && !pointers {
-		out, all := column.Resize[uint64](r.out, n)[:len(indexes)], column.Values[uint64](values)
-		for row, i := range indexes {
-			out[row] = all[i]
-		}
-		return nil
-	}
-	if !r.narrow(indexes, zero) {
-		return errors.New("a value lies outside its dictionary")
-	}
 	switch {
 	case pointers:
 		out := column.Resize[unsafe.Pointer](r.out, n)
 		for row, i := range indexes {
+			if uint32(i) > uint32(zero) {
+				return errOutsideDictionary
+			}
 			if out[row] = nil; i != zero {
 				out[row] = values.At(int(i))
 			}
 		}
-	case r.indexed && values.Type.Kind == column.String && zero <= math.MaxUint16:
-		r.out.WrapCodes(r.dictionary, r.codes[:n])
-	default:
+	case !r.indexed:
 		r.out.Gather(values, indexes)
+	case !r.out.Encode(r.dictionary, indexes):
+		return errOutsideDictionary
 	}
 	return nil
-}
-
-// narrow copies indexes to r.codes, and reports whether none is over most.
-func (r *directReader) narrow(indexes []int32, most int32) bool {
-	// Four go at once. Adding room to an index that is too large sets its top bit.
-	const tops = 1<<63 | 1<<31
-	room := uint64(math.MaxInt32-most) * (1<<32 | 1)
-	var outside uint64
-	codes := r.codes[:len(indexes)]
-	for ; len(indexes) >= 4 && len(codes) >= 4; indexes, codes = indexes[4:], codes[4:] {
-		a, b := *(*uint64)(unsafe.Pointer(&indexes[0])), *(*uint64)(unsafe.Pointer(&indexes[2]))
-		outside |= a | (a + room) | b | (b + room)
-		*(*uint64)(unsafe.Pointer(&codes[0])) = uint64(uint32(a|a>>16)) | (b|b>>16)<<32
-	}
-	for row, i := range indexes {
-		codes[row] = uint16(i)
-		outside |= uint64(uint32(i)) | (uint64(uint32(i)) + uint64(uint32(room)))
-	}
-	return outside&tops == 0
 }
 
 // spread returns an index for each row: the next of those given, or zero if the row is null.
@@ -185,6 +167,7 @@ func (r *directReader) spread(present []int32, levels []byte, zero int32) []int3
 
 func (r *directReader) close() error {
 	parquet.Release(r.page)
+	r.pool.Put(r.scratch)
 	return r.pages.Close()
 }
 

@@ -111,7 +111,7 @@ func (r *groupReader) open(group parquet.RowGroup) {
 	for _, f := range r.fitting {
 		var reader *directReader
 		if c := r.columns[f]; c != nil && r.batch.Vectors[r.binding.Fields[f].Leaf] != nil {
-			reader = newDirectReader(chunkOf(group, c).PagesFrom(r.stored), c, leafOf(c.Type(), r.options.Zone), r.batch.Vectors[r.binding.Fields[f].Leaf])
+			reader = newDirectReader(chunkOf(group, c).PagesFrom(r.stored), c, leafOf(c.Type(), r.options.Zone), r.batch.Vectors[r.binding.Fields[f].Leaf], &r.scratches[f])
 			r.closers = append(r.closers, reader.close)
 		}
 		r.direct = append(r.direct, reader)

@@ -34,6 +34,8 @@ type parquetSource struct {
 	binding *field.Binding
 	options field.Options
 	footers sync.Map // from *source.File to *footer, for the files that partitions share
+	// scratches holds, for each field, what its readers are done with.
+	scratches []sync.Pool
 }
 
 // footer is a file's metadata, and the columns that it has for the fields.
@@ -55,6 +57,7 @@ func Open(opener *source.Opener, t *column.Type, options field.Options, paths ..
 		return nil, err
 	}
 	s := &parquetSource{binding: binding, options: field.Options{Zone: cmp.Or(options.Zone, time.Local), Now: options.Now, Decimal: '.'}}
+	s.scratches = make([]sync.Pool, len(binding.Fields))
 	if s.Files, err = opener.Files(true, paths...); err != nil {
 		return nil, err
 	}
