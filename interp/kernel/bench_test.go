@@ -2,7 +2,6 @@ package kernel_test
 
 import (
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"strings"
 	"syscall"
@@ -120,24 +119,30 @@ func perRow(loops []func()) float64 {
 	return best
 }
 
-// BenchmarkAnalystClosures times each closure as a kernel and as compiled Go, on columns without
-// dictionaries. Run it with -benchtime 1x -cpu 1. A speed over 1 is faster than compiled Go.
+// timedBatches is too many for the branch predictor to learn.
+const timedBatches = 16
+
 func BenchmarkAnalystClosures(b *testing.B) {
-	s, random := analystSession(b), rand.New(rand.NewPCG(1, 2))
-	samples := make([]sample, 16) // too many rows for the branch predictor to learn
-	for k := range samples {
-		samples[k] = newSample(column.BatchRows, random)
-	}
+	compare(b, analystTrials(b, timedBatches, column.BatchRows))
+}
+
+func BenchmarkLogLineClosures(b *testing.B) {
+	compare(b, logLineTrials(b, timedBatches, column.BatchRows))
+}
+
+// compare times each closure as a kernel and as compiled Go, on columns without dictionaries.
+// Run it with -benchtime 1x -cpu 1. A speed over 1 is faster than compiled Go.
+func compare(b *testing.B, trials []trial) {
 	var logs, count float64
-	for k, c := range analystClosures {
+	for _, c := range trials {
 		b.Run(strings.ReplaceAll(c.Name, " ", "-"), func(b *testing.B) {
-			f := s.analystClosure(k, asItIs)
+			f := c.compile(asItIs)
 			if f.Info().Interpreted() {
 				b.Skip(f.Info().Why)
 			}
 			var batches []*column.Batch
 			var natives, kernels []func()
-			for _, data := range samples {
+			for _, data := range c.samples {
 				_, batch := data.argumentsOf(c.F, false)
 				batches, natives = append(batches, batch), append(natives, nativeLoop(data, c.F))
 			}

@@ -3,13 +3,16 @@ package kernel_test
 import (
 	_ "embed"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/gospark/gospark/cmd/gospark-bench/logs"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
 	"github.com/gospark/gospark/rdd/logtext"
@@ -17,6 +20,9 @@ import (
 
 //go:embed analyst_test.go
 var analystSource string
+
+//go:embed loglines_test.go
+var logLinesSource string
 
 // Field is the API's, for the closures as compiled Go.
 func Field(line string, n int) string { return logtext.Field(line, n) }
@@ -61,19 +67,58 @@ func (s sample) argumentsOf(f any, encoded bool) (reflect.Value, *column.Batch) 
 	return reflect.ValueOf(s.lines), batchOf(s.lines, encoded)
 }
 
-func analystSession(t testing.TB) *session {
-	return newSession(t, analystSource[strings.Index(analystSource, "type Hit"):])
+// trial is a closure, as compiled Go and in a session, with some batches of rows for it.
+type trial struct {
+	named
+	compile func(mode) function.Func
+	samples []sample
 }
 
-func (s *session) analystClosure(k int, how mode) function.Func {
-	signature := strings.ReplaceAll(reflect.TypeOf(analystClosures[k].F).String(), "kernel_test.", "")
-	return s.compile(fmt.Sprintf("analystClosures[%d].F.(%s)", k, signature), how)
+func trialsOf(s *session, list string, closures []named, samples []sample) (trials []trial) {
+	for k, c := range closures {
+		signature := strings.ReplaceAll(reflect.TypeOf(c.F).String(), "kernel_test.", "")
+		compile := func(how mode) function.Func { return s.compile(fmt.Sprintf("%s[%d].F.(%s)", list, k, signature), how) }
+		trials = append(trials, trial{c, compile, samples})
+	}
+	return trials
+}
+
+func declarations(source string) string {
+	return source[strings.Index(source, "// The rest of this file"):]
+}
+
+func analystTrials(t testing.TB, batches, rows int) []trial {
+	random, samples := rand.New(rand.NewPCG(1, 2)), make([]sample, batches)
+	for k := range samples {
+		samples[k] = newSample(rows, random)
+	}
+	return trialsOf(newSession(t, declarations(analystSource)), "analystClosures", analystClosures, samples)
+}
+
+func logLineTrials(t testing.TB, batches, rows int) (trials []trial) {
+	s := newSession(t, "type named struct{ Name string; F any }\n"+declarations(logLinesSource))
+	set := logs.Set{Dir: t.TempDir(), Lines: batches * rows, Seed: 1}
+	for _, name := range slices.Sorted(maps.Keys(logClosures)) {
+		if err := set.Write(name); err != nil {
+			t.Fatal(err)
+		}
+		text, err := os.ReadFile(set.Path(name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var samples []sample
+		for lines := range slices.Chunk(strings.Split(strings.TrimSpace(string(text)), "\n"), rows) {
+			samples = append(samples, sample{lines: lines})
+		}
+		trials = append(trials, trialsOf(s, fmt.Sprintf("logClosures[%q]", name), logClosures[name], samples)...)
+	}
+	return trials
 }
 
 func TestAnalystClosuresCompileAndAgreeWithGo(t *testing.T) {
-	s, data := analystSession(t), newSample(150, rand.New(rand.NewPCG(1, 2)))
 	var left []string
-	for k, c := range analystClosures {
+	for _, c := range append(analystTrials(t, 1, 150), logLineTrials(t, 1, 150)...) {
+		data := c.samples[0]
 		rows, _ := data.argumentsOf(c.F, false)
 		var want []string
 		for _, row := range rows.Seq2() {
@@ -84,7 +129,7 @@ func TestAnalystClosuresCompileAndAgreeWithGo(t *testing.T) {
 			want = append(want, fmt.Sprintf("%q", fmt.Sprint(results)))
 		}
 		for _, how := range []mode{asItIs, byRow} {
-			f := s.analystClosure(k, how)
+			f := c.compile(how)
 			if how == asItIs && f.Info().Backend != "vector" {
 				left = append(left, c.Name+": "+f.Info().Backend)
 			}
