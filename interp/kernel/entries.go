@@ -16,9 +16,8 @@ type byEntry struct {
 	keeps      op.CodeSet
 }
 
-// entriesPerRow is how many entries are worth evaluating for each row that has come. Full
-// batches come from a scan, which will bring at least a row for every entry.
-const entriesPerRow = 64
+// batchesPerDictionary is how many batches are likely to share a dictionary, if it comes from a chunk.
+const batchesPerDictionary = column.MaxChunkRows / column.BatchRows
 
 // runByEntry answers from the dictionary of the plan's sole operand, so that the results have
 // dictionaries too. It reports false if that is not worth it yet, or if an entry panics.
@@ -30,7 +29,8 @@ func (r *runner) runByEntry(in *column.Batch) bool {
 	if v.Dictionary != e.dictionary {
 		e.dictionary, e.rows, e.tried, e.ok = v.Dictionary, 0, false, false
 	}
-	if e.rows += in.Rows; !e.tried && e.dictionary.Entries.Len() <= entriesPerRow*e.rows {
+	// After a filter, the rows may be far fewer than the entries.
+	if e.rows += in.Rows; !e.tried && e.dictionary.Entries.Len() <= max(e.rows, batchesPerDictionary*in.Rows) {
 		if e.runner == nil {
 			e.runner = r.owner.newRunner(r.env, r.plan)
 		}

@@ -69,7 +69,7 @@ func productions() map[string][]string {
 		},
 		"string": {
 			"@svar", "@svar", "@lit", "clip(@string + @string)", "clip(@svar + @lit + @string)", "strings.ToLower(@string)", "strings.ToUpper(@string)",
-			"strconv.Itoa(@int)", "strings.TrimSpace(@string)", "q.S", "string(rune(@int&127))", "clip(strings.Join(words, @lit))", "clip(strings.ReplaceAll(@string, @lit, @lit))",
+			"strconv.Itoa(@int)", "strings.TrimSpace(@string)", "strings.TrimSuffix(@string, @lit)", "q.S", "string(rune(@int&127))", "clip(strings.Join(words, @lit))", "clip(strings.ReplaceAll(@string, @lit, @lit))",
 			`clip(fmt.Sprintf("%s:%d %5.1f|%-3s|%03d", @string, @int, x, @svar, i8))`, "clip(fmt.Sprint(@int, @bool))", "string([]byte(@string))", "string([]rune(@string))",
 			"!@svar[@small:]", "!@svar[:@int]", "!strings.Fields(@string)[@small]", "!strings.Split(@svar, @lit)[@small]", "!strings.SplitN(@svar, @lit, 2)[@small]", "!words[@int]", "!nth(@string, @small)",
 		},
@@ -86,7 +86,7 @@ func productions() map[string][]string {
 			"a = @int", "b += @int", "c = @int", "a, b = b, a", "a, b, c = b, c, a", "c++", "i8 += int8(@int)", "i8 *= 37", "u32 = u32*2654435761 + uint32(@int)", "u = u/3 - uint64(@int)",
 			"x = @float64", "t = @string", "s, t = t, s", "ok = @bool", "p.A = @int", "p.S = @string", "p.In.B += uint8(@int)", "p = @P", "q.Bump(@int)", "q = &P{A: @int}", "q = &p",
 			"if len(xs) < 9 { xs = append(xs, @int) }", "if len(words) < 9 { words = append(words, @string, t) }", "words = strings.Fields(@string)", "arr[@int&1] = a", "arr = [3]int{arr[2], arr[0], @int}",
-			"m[@string]++", "delete(m, @string)", "c, ok = m[@string]", "a, ok = find(xs, @int)", "t, s, ok = strings.Cut(@string, @lit)", "sort.Ints(xs)", "shape = @P", "_, ok = shape.(Word)",
+			"m[@string]++", "delete(m, @string)", "c, ok = m[@string]", "a, ok = find(xs, @int)", "t, s, ok = strings.Cut(@string, @lit)", "t, ok = strings.CutPrefix(@string, @lit)", "sort.Ints(xs)", "shape = @P", "_, ok = shape.(Word)",
 			"for i := range xs { c += xs[i] * xs[i] }", "for i, v := range xs { xs[i] = v + a*xs[i] }", "for _, v := range fs { x += v }", "for i := range len(fs) { fs[i] /= x }",
 			"!for i := 0; i < n&7; i++ { d := fs[i] - grid[a&1][i]; x += d * d }", "!for i := range n & 3 { grid[1][i] = fs[i] * x }", "!for i := b & 1; i < len(fs); i++ { xs[i] = b }", "fs = grid[@int&1]",
 			"func() { b += c }()", "sort.Slice(xs, func(i, j int) bool { return xs[i] > xs[j] })",

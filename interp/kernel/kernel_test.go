@@ -109,6 +109,26 @@ func TestDictionariesAreKept(t *testing.T) {
 	expect(t, "values", column.Values[string](out.Vectors[0]), []string{"X", "Y", "X"})
 }
 
+func TestKeysGetDictionaries(t *testing.T) {
+	type row struct {
+		Name string
+		N    int
+	}
+	s, rows := newSession(t, ""), []row{{"x", 1}, {"y", -2}, {"x", 0}}
+	for body, want := range map[string][]string{
+		`return strings.ToUpper(name), 2*n`:                                        {"X", "Y", "X"},
+		`if n > 0 { return "up", n }; if n < 0 { return "down", n }; return "", 7`: {"up", "down", ""},
+	} {
+		f := s.compile("func(name string, n int) (string, int) {"+body+"}", asItIs)
+		out, err := f.Start(&function.Env{}, function.Map, column.Mask{true, true}).Map(batchOf(rows, true))
+		if err != nil || out.Vectors[0].Dictionary == nil {
+			t.Fatalf("%s: got %v and %+v", body, err, out.Vectors)
+		}
+		expect(t, body, column.Values[string](out.Vectors[0]), want)
+		expect(t, body, outcomes(f, batchOf(rows, true)), outcomes(f, batchOf(rows, false)))
+	}
+}
+
 func TestFiltersOfLargeDictionaries(t *testing.T) {
 	s := newSession(t, "")
 	var rows []string
@@ -208,6 +228,8 @@ func TestLibraryStandInsMatchTheLibrary(t *testing.T) {
 		`strings.LastIndex(s, "2"), strings.LastIndex(s, "a ")`, "(len(s)-3)*1e9/7, (len(s)-3)*len(s)*77777%1000",
 		`func() (string, [3]bool) { a, r, x := strings.Cut(s, " "); b, r, y := strings.Cut(r, " "); c, r, z := strings.Cut(r, " "); return a+"|"+b+"|"+c+"|"+r, [3]bool{x, y, z} }()`,
 		"func() (v struct{ A string; N float64 }, err error) { err = json.Unmarshal([]byte(`{\"a\":\"`+s+`\",\"N\":`+s+`}`), &v); return }()",
+		`strings.IndexByte(s, '0'), strings.Index(s, "9:59")`, `strings.TrimPrefix(s, "20"), strings.TrimSuffix(s, s[len(s)/2:])`, `strings.CutPrefix(s, "-")`, `strings.CutSuffix(s, ":59")`,
+		`func() (a, b [3]int) { t, _ := time.Parse(time.DateTime, s); z := t.In(time.FixedZone("", 5400)); return [3]int{t.Hour(), t.Minute(), int(t.Weekday())}, [3]int{z.Hour(), z.Minute(), int(z.Weekday())} }()`,
 		"strings.ToLower(s), strings.ToUpper(s)", `strings.ReplaceAll(s, "a", "<>"), strings.ReplaceAll(s, "", "-")`,
 		`strings.Split(s, "") == nil, len(strings.SplitN(s, "-", 0))`, `strings.SplitN(s, "-", 2), strings.Split(s, "ab")`,
 		"strings.FieldsFunc(s, unicode.IsSpace), strings.FieldsFunc(s, func(c rune) bool { return 99/(c-'x') < 0 })",

@@ -48,6 +48,8 @@ const none = -1
 type output struct {
 	computed, input int
 	fixed           *ir.Value
+	// choices, if set, holds all that the leaf can be, and what is computed is an index into it.
+	choices *column.Dictionary
 }
 
 // cached returns what m holds for the key, making it if need be.
@@ -141,8 +143,14 @@ func (p *plan) chooseOutputs(need column.Mask) {
 			out.input = results[k].Index
 			p.reads[out.input] = true
 		default:
+			result := results[k]
+			if choices, index := rewrite.NumberChoices(p.f, result); index != nil {
+				out.choices = &column.Dictionary{Entries: column.NewVector(column.NewType("", cell.Type))}
+				column.Wrap(out.choices.Entries, choices)
+				result, cell = index, op.CellsOf(op.Int.Type())[0]
+			}
 			out.computed = len(p.computed)
-			p.f.Results, p.computed = append(p.f.Results, results[k]), append(p.computed, cell)
+			p.f.Results, p.computed = append(p.f.Results, result), append(p.computed, cell)
 		}
 		p.outputs = append(p.outputs, out)
 	}

@@ -34,6 +34,7 @@ type runner struct {
 
 	out   *column.Batch
 	fixed []*op.Reg // by leaf of out
+	split split
 
 	// For Fold.
 	totals       []rowFeed
@@ -68,6 +69,8 @@ func (r *runner) prepareOutputs() {
 	for k, out := range r.plan.outputs {
 		v := column.NewVector(r.owner.leaves[k])
 		switch {
+		case out.choices != nil:
+			r.computed = append(r.computed, column.NewVector(column.TypeFor[int]()))
 		case out.computed != none:
 			r.computed = append(r.computed, v)
 		case out.fixed != nil:
@@ -87,7 +90,7 @@ func (r *runner) prepareOutputs() {
 // run runs the rows of in, and returns how many come before the first that panics. The vector back
 // end may meet a later row's panic first, so then the rows run again in order, which it has left no trace of.
 func (r *runner) run(in *column.Batch) (rows int, err error) {
-	if r.owner.info.Backend == vectorBackend && !r.wary && !r.greedy && in.Rows > 0 {
+	if r.vectorizes(in) {
 		if r.plan.sole != none && r.runByEntry(in) || r.runVector(in) {
 			return in.Rows, nil
 		}
@@ -99,6 +102,10 @@ func (r *runner) run(in *column.Batch) (rows int, err error) {
 		v.Resize(rows)
 	}
 	return rows, err
+}
+
+func (r *runner) vectorizes(in *column.Batch) bool {
+	return r.owner.info.Backend == vectorBackend && !r.wary && !r.greedy && in.Rows > 0
 }
 
 // commit passes on what the rows have added to accumulators.
@@ -114,10 +121,23 @@ func (r *runner) Select(in *column.Batch) ([]int32, error) {
 }
 
 func (r *runner) Map(in *column.Batch) (*column.Batch, error) {
+	if out := r.mapApart(in); out != nil {
+		return out, nil
+	}
 	rows, err := r.run(in)
+	return r.output(in, rows), err
+}
+
+// output returns the results of a Map for the first rows of in, which have been run.
+func (r *runner) output(in *column.Batch, rows int) *column.Batch {
 	r.out.Rows = rows
 	for k, out := range r.plan.outputs {
 		switch v := r.out.Vectors[k]; {
+		case out.choices != nil:
+			codes := v.ResizeCodes(out.choices, rows)
+			for row, index := range column.Values[int](r.computed[out.computed])[:rows] {
+				codes[row] = uint16(index)
+			}
 		case out.input != none:
 			v.View(in.Vectors[out.input], 0, rows)
 			v.Text = in.Vectors[out.input].Text
@@ -127,7 +147,7 @@ func (r *runner) Map(in *column.Batch) (*column.Batch, error) {
 			publish(v, r.plan.results[k], r.fixed[k], rows)
 		}
 	}
-	return r.out, err
+	return r.out
 }
 
 func (r *runner) Expand(in *column.Batch) (*column.Batch, []int32, error) {

@@ -2,9 +2,7 @@ package column
 
 import (
 	"encoding/binary"
-	"reflect"
 	"slices"
-	"time"
 	"unsafe"
 )
 
@@ -82,6 +80,12 @@ func (p *packed) get(i int) int64 {
 	return p.low + int64(binary.LittleEndian.Uint64(word[:]))
 }
 
+// codable reports whether the numbers are so few, and so close, that their range is worth offering as a dictionary.
+func (p *packed) codable() bool {
+	const rowsPerEntry = 8
+	return p.width <= 2 && p.count >= BatchRows && int(p.span) < p.count/rowsPerEntry
+}
+
 func (p *packed) take(n int) []byte {
 	p.at += n
 	return p.bytes[(p.at-n)*p.width : p.at*p.width]
@@ -141,9 +145,6 @@ func (e *intEncoder[T]) add(s strided) {
 
 func (e *intEncoder[T]) finish() { e.values.write(e.w) }
 
-// rowsPerEntry is how many rows each entry must serve for a range of integers to be offered as a dictionary.
-const rowsPerEntry = 8
-
 type intDecoder[T int8 | int16 | int32 | int64] struct {
 	packed
 	entries    *Vector
@@ -166,7 +167,7 @@ func (d *intDecoder[T]) read(s strided) {
 }
 
 func (d *intDecoder[T]) view(v *Vector, n int) bool {
-	if d.width > 2 || d.count < BatchRows || int(d.span) >= d.count/rowsPerEntry {
+	if !d.codable() {
 		if v.Type.Size == 8 {
 			Wrap(v, d.next(n))
 		}
@@ -234,74 +235,6 @@ func (d *rawDecoder) read(s strided) {
 
 func (d *rawDecoder) view(v *Vector, n int) bool {
 	v.Wrap(d.take(n), n)
+	prefetch(d.bytes[:min(len(d.bytes), n*d.size)])
 	return true
-}
-
-// timeEncoder keeps a time's instant and zone, and drops its monotonic reading.
-type timeEncoder struct {
-	w                    *writer
-	seconds, nanos, zone integers
-	zones                []*time.Location
-	zoneIndex            map[zoneKey]int64
-	last                 *time.Location
-	lastIndex            int64
-}
-
-// zoneKey makes one entry of the equal fixed zones that time.Parse allocates for each value.
-type zoneKey struct {
-	name   string
-	offset int
-}
-
-func (e *timeEncoder) add(s strided) {
-	for i := range s.n {
-		t := (*time.Time)(s.at(i))
-		if zone := t.Location(); zone != e.last {
-			e.last, e.lastIndex = zone, e.indexOfZone(t)
-		}
-		e.seconds = append(e.seconds, t.Unix())
-		e.nanos = append(e.nanos, int64(t.Nanosecond()))
-		e.zone = append(e.zone, e.lastIndex)
-	}
-	e.w.pending += 24 * int64(s.n)
-}
-
-func (e *timeEncoder) indexOfZone(t *time.Time) int64 {
-	_, offset := t.Zone()
-	key := zoneKey{t.Location().String(), offset}
-	index, ok := e.zoneIndex[key]
-	if !ok {
-		index = int64(len(e.zones))
-		e.zoneIndex[key] = index
-		e.zones = append(e.zones, t.Location())
-	}
-	return index
-}
-
-func (e *timeEncoder) finish() {
-	e.seconds.write(e.w)
-	e.nanos.write(e.w)
-	e.zone.write(e.w)
-	e.w.reference(reflect.ValueOf(e.zones))
-	e.zones, e.last = nil, nil
-	clear(e.zoneIndex)
-}
-
-type timeDecoder struct {
-	seconds, nanos, zone packed
-	zones                []*time.Location
-}
-
-func (d *timeDecoder) open(r *reader) {
-	d.seconds.open(r)
-	d.nanos.open(r)
-	d.zone.open(r)
-	d.zones = r.reference().Interface().([]*time.Location)
-}
-
-func (d *timeDecoder) read(s strided) {
-	seconds, nanos, zone := d.seconds.next(s.n), d.nanos.next(s.n), d.zone.next(s.n)
-	for i := range seconds {
-		*(*time.Time)(s.at(i)) = time.Unix(seconds[i], nanos[i]).In(d.zones[zone[i]])
-	}
 }

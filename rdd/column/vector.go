@@ -143,11 +143,14 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 		gather(v.Type, v.Resize(len(rows)), src.data, rows)
 		return
 	}
-	codes := v.resizeCodes(len(rows))
-	for i, row := range rows {
-		codes[i] = src.Codes[row]
-	}
-	v.WrapCodes(src.Dictionary, codes)
+	from, codes := src.Codes, v.ResizeCodes(src.Dictionary, len(rows))
+	gatherAs[uint16](unsafe.Pointer(unsafe.SliceData(codes)), unsafe.Pointer(unsafe.SliceData(from)), rows)
+}
+
+// ResizeCodes makes v n rows of codes into d, and returns them for the caller to set.
+func (v *Vector) ResizeCodes(d *Dictionary, n int) []uint16 {
+	v.WrapCodes(d, v.resizeCodes(n))
+	return v.Codes
 }
 
 func (v *Vector) resizeCodes(n int) []uint16 {
@@ -227,8 +230,15 @@ func gather[I int32 | uint16](t *Type, dst, src unsafe.Pointer, rows []I) {
 
 func gatherAs[T any, I int32 | uint16](dst, src unsafe.Pointer, rows []I) {
 	out := unsafe.Slice((*T)(dst), len(rows))
+	size := unsafe.Sizeof(out[0])
+	for ; len(rows) >= 4 && len(out) >= 4; rows, out = rows[4:], out[4:] {
+		out[0] = *(*T)(unsafe.Add(src, uintptr(rows[0])*size))
+		out[1] = *(*T)(unsafe.Add(src, uintptr(rows[1])*size))
+		out[2] = *(*T)(unsafe.Add(src, uintptr(rows[2])*size))
+		out[3] = *(*T)(unsafe.Add(src, uintptr(rows[3])*size))
+	}
 	for i, row := range rows {
-		out[i] = *(*T)(unsafe.Add(src, uintptr(row)*unsafe.Sizeof(out[0])))
+		out[i] = *(*T)(unsafe.Add(src, uintptr(row)*size))
 	}
 }
 

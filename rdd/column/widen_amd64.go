@@ -20,3 +20,8 @@ func widenCodesAVX2(out *uint16, in *uint8, n int)
 
 //go:noescape
 func narrowCodesAVX2(out *uint16, in *int32, n int) (greatest uint32)
+
+// prefetch starts to bring bytes into the processor's cache.
+//
+//go:noescape
+func prefetch(bytes []byte)

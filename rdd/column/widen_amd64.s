@@ -92,3 +92,15 @@ again:
 	MOVL         AX, greatest+24(FP)
 	VZEROUPPER
 	RET
+
+// func prefetch(bytes []byte)
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVQ bytes_base+0(FP), SI
+	MOVQ bytes_len+8(FP), CX
+
+again:
+	PREFETCHT1 (SI)
+	ADDQ       $64, SI
+	SUBQ       $64, CX
+	JG         again
+	RET

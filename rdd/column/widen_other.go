@@ -6,6 +6,8 @@ import "unsafe"
 
 const vectorized = false
 
+func prefetch([]byte) {}
+
 // These are never called: they let the callers compile on every processor.
 
 func widenAVX2(*int64, unsafe.Pointer, int, int, int64) { panic("column: no AVX2") }

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -146,6 +147,27 @@ func (f *Finder) Index(s string) int {
 	return -1
 }
 
+// untried marks a row that ends too near the end of a page for the assembly to read.
+const untried = -2
+
+// IndexEach sets offsets[i] to Index(rows[i]).
+func (f *Finder) IndexEach(offsets []int, rows []string) {
+	offsets = offsets[:len(rows)]
+	if !vectorized || f.size == 0 || len(rows) == 0 {
+		for i, row := range rows {
+			offsets[i] = f.Index(row)
+		}
+		return
+	}
+	firstCandidatesAVX2(&offsets[0], &rows[0], len(rows), f.size, &f.probes)
+	probedWhole := f.size <= len(f.probes.offset) && f.shape == nil
+	for i, at := range offsets {
+		if at == untried || !probedWhole && at >= 0 && !f.fits(rows[i][at:]) {
+			offsets[i] = f.Index(rows[i])
+		}
+	}
+}
+
 // Contains reports whether row holds the literal.
 func (f *Finder) Contains(row string) bool {
 	if f.exactOnly {
@@ -169,12 +191,32 @@ func (f *Finder) Select(dst []int32, rows []string, text string) []int32 {
 	if span := spanOf(rows, text); span != "" && f.size > 0 && !f.exactOnly && !f.anyLookalike(span) {
 		return f.selectInSpan(dst, rows, span)
 	}
+	if !f.exactOnly && f.lookalikes == nil {
+		return f.selectByRow(dst, rows)
+	}
 	for i, row := range rows {
 		if f.Contains(row) {
 			dst = append(dst, int32(i))
 		}
 	}
 	return dst
+}
+
+func (f *Finder) selectByRow(dst []int32, rows []string) []int32 {
+	var offsets [128]int
+	n := len(dst)
+	dst = slices.Grow(dst, len(rows))[:n+len(rows)]
+	for base := 0; base < len(rows); base += len(offsets) {
+		part := rows[base:min(len(rows), base+len(offsets))]
+		f.IndexEach(offsets[:], part)
+		for i, at := range offsets[:len(part)] {
+			dst[n] = int32(base + i)
+			if at >= 0 {
+				n++
+			}
+		}
+	}
+	return dst[:n]
 }
 
 func (f *Finder) anyLookalike(text string) bool {

@@ -47,6 +47,11 @@ func candidatesAVX512(dst *uint32, limit int, text *byte, n int, p *probes) (fou
 //go:noescape
 func firstCandidateAVX2(text *byte, n int, p *probes) int
 
+// firstCandidatesAVX2 gives the first start that fits in each of n > 0 rows, or -1, or untried.
+//
+//go:noescape
+func firstCandidatesAVX2(out *int, rows *string, n, size int, p *probes)
+
 // lastIndexSetAVX2 needs n > 0, and returns a negative number if no byte is in the set.
 //
 //go:noescape

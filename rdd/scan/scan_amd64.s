@@ -225,6 +225,71 @@ found:
 	VZEROUPPER
 	RET
 
+// func firstCandidatesAVX2(out *int, rows *string, n, size int, p *probes)
+//
+// R8 is the end of the rows, R13 the size less one, and CX the number of the row's starts.
+// (SP), R14 and R15 hold the probes' offsets.
+TEXT ·firstCandidatesAVX2(SB), NOSPLIT, $8-40
+	MOVQ p+32(FP), AX
+	XORL SI, SI
+	LOADPROBES(Y8, Y9, Y10, Y11, Y12, Y13)
+	MOVQ SI, (SP)
+	MOVQ R11, R14
+	MOVQ R12, R15
+	MOVQ out+0(FP), DI
+	MOVQ rows+8(FP), R9
+	MOVQ n+16(FP), R8
+	SHLQ $4, R8
+	ADDQ R9, R8
+	MOVQ size+24(FP), R13
+	DECQ R13
+	MOVQ $-1, R10
+	PCALIGN $32
+
+row:
+	MOVQ (R9), SI
+	MOVQ 8(R9), CX
+	LEAL -1(SI)(CX*1), AX
+	XORL BX, BX
+	SUBQ R13, CX
+	JLE  absent
+	ANDL $4095, AX
+	CMPL AX, $(4096-64)
+	JA   pageEnd
+	LEAQ (SI)(R14*1), R11
+	LEAQ (SI)(R15*1), R12
+	ADDQ (SP), SI
+
+block:
+	CANDIDATES
+	JZ      more
+	TZCNTQ  AX, AX
+	ADDQ    AX, BX
+	CMPQ    BX, CX
+	CMOVQGE R10, BX
+
+next:
+	MOVQ BX, (DI)
+	ADDQ $8, DI
+	ADDQ $16, R9
+	CMPQ R9, R8
+	JB   row
+	VZEROUPPER
+	RET
+
+more:
+	ADDQ $64, BX
+	CMPQ BX, CX
+	JB   block
+
+absent:
+	MOVQ R10, BX
+	JMP  next
+
+pageEnd:
+	MOVQ $const_untried, BX
+	JMP  next
+
 #define FOLD(off, lane) \
 	VPSRLQ   $29, lane, Y8   \
 	VPMULUDQ Y9, lane, lane  \

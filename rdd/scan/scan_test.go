@@ -137,6 +137,13 @@ func checkFinders(t *testing.T, r *rand.Rand, text, literal string) {
 	if got, want := NewFinder(literal).Index(text), strings.Index(text, literal); got != want {
 		t.Fatalf("Index(%q, %q) = %d, want %d", text, literal, got, want)
 	}
+	offsets := make([]int, len(rows))
+	NewFinder(literal).IndexEach(offsets, rows)
+	for i, row := range rows {
+		if want := strings.Index(row, literal); offsets[i] != want {
+			t.Fatalf("IndexEach of %q in %q gave %d, want %d", literal, row, offsets[i], want)
+		}
+	}
 	oracles := map[*Finder]func(string) bool{
 		NewFinder(literal):      func(row string) bool { return strings.Contains(row, literal) },
 		NewLowerFinder(literal): func(row string) bool { return strings.Contains(strings.ToLower(row), literal) },

@@ -59,3 +59,22 @@ func dealAffix[W uint8 | uint16 | uint32 | uint64](where affix, a lanes, want st
 	}
 	return n
 }
+
+// trim is strings.TrimPrefix or TrimSuffix, or with a second result, CutPrefix or CutSuffix.
+func (where affix) trim(s *Site, sel []int32) {
+	a, b, r := s.binary()
+	with, without := s.Task.scratch(len(sel))
+	n := where.test(s, sel, Fork{&with[0], &without[0]})
+	with, without = with[:n], without[:len(sel)-n]
+	for _, i := range with {
+		if text, size := get[string](a, i), len(get[string](b, i)); where == atStart {
+			set(r, i, text[size:])
+		} else {
+			set(r, i, text[:len(text)-size])
+		}
+	}
+	copyLanes[string](s, without)
+	if len(s.Out) > 1 {
+		mark(s.Out[1], with, without)
+	}
+}

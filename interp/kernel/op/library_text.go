@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
-	"math/bits"
 	"reflect"
 	"regexp"
 	"strings"
@@ -28,14 +27,22 @@ func stringFunction(name string) *Op {
 		return test(name, Costly, atStart.test)
 	case "strings.HasSuffix":
 		return test(name, Costly, atEnd.test)
+	case "strings.TrimPrefix":
+		return plain(name, Costly, atStart.trim, String)
+	case "strings.TrimSuffix":
+		return plain(name, Costly, atEnd.trim, String)
+	case "strings.CutPrefix":
+		return plain(name, Costly, atStart.trim, String, Bool)
+	case "strings.CutSuffix":
+		return plain(name, Costly, atEnd.trim, String, Bool)
 	case "strings.Index":
-		return apply2(name, Costly, strings.Index)
+		return locating(name, String, giveOffsets, Int)
 	case "strings.IndexByte":
-		return plain(name, Costly, indexByte, Int)
+		return locating(name, Int, giveOffsets, Int)
 	case "strings.LastIndex":
 		return plain(name, Costly, lastIndex, Int)
 	case "strings.Cut":
-		return plain(name, Costly, cut, String, String, Bool)
+		return locating(name, String, cutAt, String, String, Bool)
 	case "strings.ToLower":
 		return changeCase(name, 'A', strings.ToLower)
 	case "strings.ToUpper":
@@ -163,52 +170,6 @@ func runeClass(name string, is func(rune) bool) *Op {
 		}
 		return n
 	})
-}
-
-func indexByte(s *Site, sel []int32) {
-	a, b, r := s.binary()
-	for _, i := range sel {
-		set(r, i, strings.IndexByte(get[string](a, i), get[byte](b, i)))
-	}
-}
-
-// lastIndex looks for a single byte eight bytes at a time, as a loop that stops at varying places is mispredicted.
-func lastIndex(s *Site, sel []int32) {
-	a, b, r := s.binary()
-	for _, i := range sel {
-		text, want := get[string](a, i), get[string](b, i)
-		var found uint64
-		for len(want) == 1 && len(text) >= wordSize && found == 0 {
-			word := *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), len(text)-wordSize)) ^ ones*uint64(want[0])
-			found, text = ^(word&(ones*0x7f)+ones*0x7f|word)&(ones*0x80), text[:len(text)-wordSize]
-		}
-		if found != 0 {
-			set(r, i, len(text)+bits.Len64(found)/8-1)
-		} else {
-			set(r, i, strings.LastIndex(text, want))
-		}
-	}
-}
-
-func cut(s *Site, sel []int32) {
-	a, b, before := s.binary()
-	after, found := s.Out[1].lanes(), s.Out[2].lanes()
-	for _, i := range sel {
-		text, separator := get[string](a, i), get[string](b, i)
-		var at int
-		if len(separator) == 1 {
-			at = strings.IndexByte(text, separator[0])
-		} else {
-			at = strings.Index(text, separator)
-		}
-		if set(found, i, at >= 0); at < 0 {
-			set(before, i, text)
-			set(after, i, "")
-			continue
-		}
-		set(before, i, text[:at])
-		set(after, i, text[at+len(separator):])
-	}
 }
 
 // changeCase flips the 26 letters from first in ASCII text, eight at a time, and leaves other text to general.

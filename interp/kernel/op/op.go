@@ -234,9 +234,9 @@ func (s *Site) binary() (a, b, r lanes) { return s.a.lanes(), s.b.lanes(), s.r.l
 
 func testAsValue(s *Site, sel []int32) {
 	yes, no := s.Task.scratch(len(sel))
-	n, r := s.Test(s, sel, Fork{&yes[0], &no[0]}), s.r.lanes()
+	n := s.Test(s, sel, Fork{&yes[0], &no[0]})
 	if len(sel) == 1 {
-		set(r, sel[0], n > 0)
+		set(s.r.lanes(), sel[0], n > 0)
 		return
 	}
 	switch n {
@@ -245,10 +245,16 @@ func testAsValue(s *Site, sel []int32) {
 	case AllNo:
 		n, no = 0, sel
 	}
-	for _, i := range yes[:n] {
+	mark(s.r, yes[:n], no[:len(sel)-n])
+}
+
+// mark sets a Bool register from the two lists of a Fork.
+func mark(to *Reg, yes, no []int32) {
+	r := to.lanes()
+	for _, i := range yes {
 		set(r, i, true)
 	}
-	for _, i := range no[:len(sel)-n] {
+	for _, i := range no {
 		set(r, i, false)
 	}
 }
