@@ -115,3 +115,18 @@ func TestRefreshTakesInGrowth(t *testing.T) {
 	}
 	s.expect(`kinds.Count()`, "3")
 }
+
+func TestACheckpointStaysPlacedWhenItsSortsInputChanges(t *testing.T) {
+	path := writeFile(t, "app.log", numberedLog(2000))
+	s := newTestSession(t, Options{Files: []string{path}, SplitSize: 8000})
+	s.must(`sorted := lines.MapToPair(func(l string) (int, int) { n, _ := strconv.Atoi(Field(l, 2)); return n, n }).SortByKey()
+kept := sorted.MapValues(func(n int) int { return -n }).Checkpoint()
+kept.Count()`)
+	if err := os.WriteFile(path, []byte(numberedLog(9000)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.Refresh(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	s.expect(`sorted.Count(), kept.Lookup(1999), kept.Join(sorted).Count()`, "9000 [-1999] 2000")
+}

@@ -117,7 +117,10 @@ func (s *Session) Drop(ctx context.Context, expr string, partitions []int) (bloc
 func (s *Session) watch(d *rdd.Dataset) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.watched = slices.DeleteFunc(s.watched, func(w weak.Pointer[rdd.Dataset]) bool { return w.Value() == nil })
+	if len(s.watched) == cap(s.watched) {
+		s.watched = slices.DeleteFunc(s.watched, func(w weak.Pointer[rdd.Dataset]) bool { return w.Value() == nil })
+		s.watched = slices.Grow(s.watched, len(s.watched))
+	}
 	s.watched = append(s.watched, weak.Make(d))
 }
 

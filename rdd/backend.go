@@ -37,6 +37,8 @@ var ErrEnough = errors.New("enough records")
 type Executor interface {
 	// Read passes a partition to emit from the cache or a checkpoint, or else through Attempt.Compute.
 	Read(d *Dataset, partition int, need column.Mask, emit column.Emit) error
+	// Keeps reports whether Read may store d, or find it stored.
+	Keeps(d *Dataset) bool
 	// Fetch passes the chunks of one partition of a complete shuffle to each, in the order of
 	// the map tasks that wrote them. A chunk dies when each returns.
 	Fetch(s *Shuffle, partition int, each func(mapTask int, chunk column.Chunk) error) error
@@ -45,7 +47,12 @@ type Executor interface {
 	Shared(t *Task, build func(*Task) (SharedValue, error)) (SharedValue, error)
 }
 
-// SharedValue is something read-only that one task builds for all the tasks of its stage.
-type SharedValue interface {
-	column.Shared
+// SharedValue is something read-only that one task builds for all the tasks of its stage. Only its step knows its type.
+type SharedValue any
+
+// shared is Executor.Shared for a value of a known type.
+func shared[T any](t *Task, build func(*Task) (T, error)) (T, error) {
+	value, err := t.Executor.Shared(t, func(t *Task) (SharedValue, error) { return build(t) })
+	built, _ := value.(T)
+	return built, err
 }

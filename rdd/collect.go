@@ -182,7 +182,7 @@ func (a *action) take(d *Dataset, n int) (reflect.Value, error) {
 	if err := checkCount(n); err != nil || n == 0 {
 		return newSlice(d.Type), err
 	}
-	if d.sorts != nil && n <= maxRankedTake && d.Policy().Level == 0 && !d.WantsCheckpoint() {
+	if d.sorts != nil && n <= maxRankedTake && !d.IsKept() {
 		return a.top(d.sorts, n)
 	}
 	limited := a.step(d, d.Type, func(t *Task, need column.Mask, emit column.Emit) error {

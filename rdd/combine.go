@@ -3,60 +3,9 @@ package rdd
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/gospark/gospark/rdd/column"
 )
-
-// Union returns the records of d and then those of the others. Datasets that share a
-// partitioner are merged partition by partition, and keep it.
-func (d *Dataset) Union(others ...*Dataset) (*Dataset, error) {
-	if len(others) == 0 {
-		return d, nil
-	}
-	parents := append([]*Dataset{d}, others...)
-	union := &Dataset{Operation: "Union", Type: d.Type}
-	aligned := d.Partitioner != nil && !slices.ContainsFunc(others, func(other *Dataset) bool {
-		return other.Partitioner == nil || !d.Partitioner.Equal(other.Partitioner)
-	})
-	for _, parent := range parents {
-		first := union.Partitions
-		dep := narrow(parent)
-		if !aligned {
-			union.Partitions += parent.Partitions
-			dep.Reads = func(partition int) []int {
-				if partition < first || partition >= first+parent.Partitions {
-					return nil
-				}
-				return []int{partition - first}
-			}
-		}
-		union.Dependencies = append(union.Dependencies, dep)
-		union.Bytes += parent.Bytes
-	}
-	if aligned {
-		union.Partitions, union.Partitioner = d.Partitions, d.Partitioner
-	}
-	if slices.ContainsFunc(parents, func(parent *Dataset) bool { return parent.Bytes == 0 }) {
-		union.Bytes = 0
-	}
-	union.compute = concatenate(union.Dependencies)
-	return d.context.add(union), checkPartitions(union.Partitions)
-}
-
-// concatenate computes a partition as all that its narrow dependencies give it, in order.
-func concatenate(dependencies []Dependency) Compute {
-	return func(t *Task, need column.Mask, emit column.Emit) error {
-		for _, dep := range dependencies {
-			for _, partition := range dep.ParentPartitions(t.Partition) {
-				if err := t.Read(dep.Parent, partition, need, emit); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	}
-}
 
 // Coalesce merges neighbouring partitions, without a shuffle, until there are at most n.
 func (d *Dataset) Coalesce(n int) (*Dataset, error) {
@@ -64,14 +13,19 @@ func (d *Dataset) Coalesce(n int) (*Dataset, error) {
 		return nil, err
 	}
 	n = min(n, d.Partitions)
-	dependencies := []Dependency{{Parent: d, Reads: func(partition int) []int {
-		from, to := share(uint64(d.Partitions), partition, n)
-		group := make([]int, to-from)
-		count(group, int(from))
-		return group
-	}}}
+	merged := func(child Span) Span {
+		from, _ := share(uint64(d.Partitions), child.From, n)
+		to, _ := share(uint64(d.Partitions), child.To, n)
+		return Span{int(from), int(to)}
+	}
 	return d.context.add(&Dataset{
-		Operation: "Coalesce", Type: d.Type, Partitions: n, Bytes: d.Bytes, Dependencies: dependencies, compute: concatenate(dependencies),
+		Operation: "Coalesce", Type: d.Type, Partitions: n, Bytes: d.Bytes, Dependencies: []Dependency{{Parent: d, reads: merged}},
+		compute: func(t *Task, need column.Mask, emit column.Emit) (err error) {
+			for group := merged(Only(t.Partition)); group.From < group.To && err == nil; group.From++ {
+				err = t.Read(d, group.From, need, emit)
+			}
+			return err
+		},
 	}), nil
 }
 
@@ -166,16 +120,16 @@ func (d *Dataset) Cartesian(other *Dataset) (*Dataset, error) {
 	return d.context.add(&Dataset{
 		Operation: "Cartesian", Type: column.JoinedOf(d.Type, other.Type), Partitions: d.Partitions * across, compute: compute,
 		Dependencies: []Dependency{
-			{Parent: d, Reads: func(partition int) []int { return []int{partition / across} }},
-			{Parent: other, Reads: func(partition int) []int { return []int{partition % across} }},
+			{Parent: d, reads: func(child Span) Span { return Span{child.From / across, (child.To-1)/across + 1} }},
+			{Parent: other, reads: func(child Span) Span {
+				if child.From/across != (child.To-1)/across {
+					return Span{0, across} // a span cannot wrap around
+				}
+				return Span{child.From % across, (child.To-1)%across + 1}
+			}},
 		},
 	}), checkPartitions(d.Partitions * across)
 }
-
-// positions holds the number of records before each partition.
-type positions struct{ starts []int }
-
-func (*positions) SharedByReference() {}
 
 // ZipWithIndex pairs each record's position with it.
 func (d *Dataset) ZipWithIndex() *Dataset {
@@ -190,14 +144,14 @@ func (d *Dataset) ZipWithIndex() *Dataset {
 	indexed := d.derive("ZipWithIndex", column.PairOf(intType, d.Type), func(t *Task, need column.Mask, emit column.Emit) error {
 		next := 0
 		if d.Partitions > 1 {
-			shared, err := t.Executor.Shared(t, func(t *Task) (SharedValue, error) {
+			starts, err := shared(t, func(t *Task) ([]int, error) {
 				all, err := fetchRows[int](t, counts, intType)
-				return &positions{startsOf(all)}, err
+				return startsOf(all), err
 			})
 			if err != nil {
 				return err
 			}
-			next = shared.(*positions).starts[t.Partition]
+			next = starts[t.Partition]
 		}
 		index := column.NewBatch(intType, column.All(intType))
 		var out column.Batch

@@ -70,9 +70,10 @@ type Dataset struct {
 	// largestInput is the Bytes of the largest source in the lineage. Unlike Bytes, iterating cannot inflate it.
 	largestInput int64
 	// sorts is set if the records are those of a ranking in order, whose first few can be had without sorting.
-	sorts *ranking
-	sieve *sieve
-	state persistence
+	sorts   *ranking
+	sieve   *sieve
+	isUnion bool
+	state   persistence
 }
 
 // Compute passes the records of partition t.Partition to emit. Only the needed leaves have to be there.
@@ -96,9 +97,15 @@ type Partitioner interface {
 type Dependency struct {
 	Parent  *Dataset
 	Shuffle *Shuffle
-	// Reads lists the parent's partitions that a partition of a narrow child reads; nil means the one of the same number.
-	Reads func(partition int) []int
+	// reads gives the parent's partitions that some of a narrow child's read; nil means those of the same numbers.
+	reads func(Span) Span
 }
+
+// Span is the partitions from From up to To.
+type Span struct{ From, To int }
+
+// Only returns the span of one partition.
+func Only(partition int) Span { return Span{partition, partition + 1} }
 
 // Shuffle redistributes what is computed from a dataset. Its output is kept, and reused by later jobs.
 type Shuffle struct {
@@ -235,12 +242,12 @@ func (s *Shuffle) Inputs() []*Dataset {
 	return inputs
 }
 
-// ParentPartitions returns the partitions of a narrow parent that a partition reads.
-func (dep Dependency) ParentPartitions(partition int) []int {
-	if dep.Reads == nil {
-		return []int{partition}
+// Reads returns the partitions of a narrow parent that some of its child's read, in order. It may be empty.
+func (dep Dependency) Reads(child Span) Span {
+	if dep.reads == nil {
+		return child
 	}
-	return dep.Reads(partition)
+	return dep.reads(child)
 }
 
 // keyType and valueType are for datasets of pairs.

@@ -126,7 +126,7 @@ type builtSide struct {
 }
 
 func joinBuilt(t *Task, j shuffle.Join, stream shuffle.Input, held *joinSide, need column.Mask, emit column.Emit) error {
-	shared, err := t.Executor.Shared(t, func(t *Task) (SharedValue, error) {
+	built, err := shared(t, func(t *Task) (builtSide, error) {
 		built, err := j.Build(t.workspace(), held.feed.input(t, 0, need))
 		return builtSide{built, need}, err
 	})
@@ -134,7 +134,7 @@ func joinBuilt(t *Task, j shuffle.Join, stream shuffle.Input, held *joinSide, ne
 		return err
 	}
 	// One stage may read a join along two paths that need different leaves.
-	if built := shared.(builtSide); slices.Equal(built.need, need) {
+	if slices.Equal(built.need, need) {
 		return built.Run(t.workspace(), j, stream, held.feed.input(t, 0, need), emit)
 	}
 	return j.Run(t.workspace(), stream, held.feed.input(t, 0, need), emit)

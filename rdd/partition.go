@@ -74,6 +74,8 @@ type rangePartitioner struct {
 	partitions, buckets int
 	// bounds are those by which the sort was last shuffled, or nil before that.
 	bounds atomic.Pointer[shuffle.Bounds]
+	// fixed is set once a checkpoint is placed by the bounds, which must then outlast changes to the sort's input.
+	fixed atomic.Bool
 }
 
 func (p *rangePartitioner) Equal(other Partitioner) bool { return other == Partitioner(p) }

@@ -46,12 +46,18 @@ func (d *Dataset) Checkpoint() { d.state.checkpoint.Store(true) }
 // WantsCheckpoint reports whether Checkpoint was called.
 func (d *Dataset) WantsCheckpoint() bool { return d.state.checkpoint.Load() }
 
+// IsKept reports whether d is persisted or checkpointed, so that its partitions are stored as they are computed.
+func (d *Dataset) IsKept() bool { return d.Policy().Level != cache.None || d.WantsCheckpoint() }
+
 // Checkpointed reports whether d's lineage has been cut.
 func (d *Dataset) Checkpointed() bool { return d.compute == nil }
 
 // CutLineage lets go of all that d was computed from. The Backend calls it, while
 // no job runs, once every partition is in the checkpoint.
 func (d *Dataset) CutLineage() {
+	if p, ok := d.Partitioner.(*rangePartitioner); ok {
+		p.fixed.Store(true)
+	}
 	d.state.cutSieves = d.sieves()
 	d.Dependencies, d.Functions, d.compute, d.sorts = nil, nil, nil, nil
 }

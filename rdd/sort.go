@@ -95,13 +95,15 @@ func (d *Dataset) inRanges(operation string, key []int, descending bool, p *rang
 		}
 	}
 	rows := d.exchange(operation, d.Type, p.buckets, records, func(t *Task) (shuffle.Route, error) {
-		shared, err := t.Executor.Shared(t, func(t *Task) (SharedValue, error) {
+		bounds, err := shared(t, func(t *Task) (*shuffle.Bounds, error) {
+			if earlier := p.bounds.Load(); earlier != nil && p.fixed.Load() {
+				return earlier, nil
+			}
 			return ranges.Bounds(t.workspace(), samples.input(t, samplePartition, column.All(samples.record)))
 		})
 		if err != nil {
 			return nil, err
 		}
-		bounds := shared.(*shuffle.Bounds)
 		p.bounds.Store(bounds)
 		return bounds.Route(key), nil
 	})

@@ -34,6 +34,9 @@ func (t *task) Read(d *rdd.Dataset, partition int, need column.Mask, emit column
 	return err
 }
 
+// Keeps implements rdd.Executor.
+func (*task) Keeps(d *rdd.Dataset) bool { return d.IsKept() }
+
 // cached returns a producer that goes through the cache, if d is persisted.
 func (t *task) cached(d *rdd.Dataset, partition int, produce producer) producer {
 	policy := d.Policy()

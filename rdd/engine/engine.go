@@ -104,7 +104,16 @@ func (e *Engine) releaseDisk() bool {
 
 // Invalidate removes all that was computed from a source, short of finished checkpoints.
 func (e *Engine) Invalidate(source *rdd.Dataset) {
-	e.discard(func(d *rdd.Dataset) bool { return slices.Contains(d.Lineage(), source) })
+	stale := map[*rdd.Dataset]bool{source: true}
+	e.discard(func(d *rdd.Dataset) bool {
+		// Lineages overlap, so each step is judged once.
+		for _, step := range d.Walk(func(step *rdd.Dataset, _ rdd.Dependency) bool { _, judged := stale[step]; return !judged }) {
+			if _, judged := stale[step]; !judged {
+				stale[step] = slices.ContainsFunc(step.Dependencies, func(dep rdd.Dependency) bool { return stale[dep.Parent] })
+			}
+		}
+		return stale[d]
+	})
 }
 
 // discard removes the blocks of what is unreachable or stale, and the shuffle output that is made from it.

@@ -24,63 +24,104 @@ type MapStage struct {
 	Tasks   []int
 }
 
-// Plan works out what a scan of the given partitions of d would run.
+// Plan works out what a scan of some partitions of d, which ascend, would run.
 func (e *Engine) Plan(d *rdd.Dataset, partitions []int) Plan {
-	plan := Plan{Computed: map[*rdd.Dataset]bool{}}
-	wanted := map[*rdd.Dataset][]bool{}
-	want := func(d *rdd.Dataset, partitions ...int) {
-		if wanted[d] == nil {
-			wanted[d] = make([]bool, d.Partitions)
-		}
-		for _, partition := range partitions {
-			wanted[d][partition] = true
-		}
-	}
-	// A shuffle is in this map once it has been met, and true once it is needed.
-	needed := map[*rdd.Shuffle]bool{}
-	var meet func(s *rdd.Shuffle, need bool)
-	meet = func(s *rdd.Shuffle, need bool) {
-		if needed[s] {
-			return
-		}
-		needed[s] = need
-		var missing []int
-		if need {
-			missing = e.missingOutput(s)
-		}
-		if len(missing) > 0 {
-			plan.Stages = append(plan.Stages, MapStage{s, missing})
-			want(s.Parent, missing...)
-		}
-		for _, earlier := range s.After {
-			meet(earlier, len(missing) > 0)
-		}
-	}
-
-	want(d, partitions...)
+	p := planner{engine: e, wanted: map[*rdd.Dataset][]rdd.Span{d: spansOf(partitions)}, needed: map[*rdd.Shuffle]bool{}}
+	p.Computed = map[*rdd.Dataset]bool{}
 	for _, step := range slices.Backward(d.Lineage()) {
-		for partition, isWanted := range wanted[step] {
-			if !isWanted || e.stored(step, partition) {
-				continue
-			}
-			plan.Computed[step] = true
-			for _, dep := range step.Dependencies {
-				if dep.Shuffle == nil {
-					want(dep.Parent, dep.ParentPartitions(partition)...)
-				}
-			}
-		}
-		delete(wanted, step)
-		for _, dep := range step.Dependencies {
-			if dep.Shuffle != nil {
-				meet(dep.Shuffle, plan.Computed[step])
-			}
-		}
+		p.visit(step)
 	}
 	// A shuffle is defined after all that it depends on.
-	slices.SortFunc(plan.Stages, func(a, b MapStage) int { return cmp.Compare(a.Shuffle.ID, b.Shuffle.ID) })
-	plan.Skipped = len(needed) - len(plan.Stages)
-	return plan
+	slices.SortFunc(p.Stages, func(a, b MapStage) int { return cmp.Compare(a.Shuffle.ID, b.Shuffle.ID) })
+	p.Skipped = len(p.needed) - len(p.Stages)
+	return p.Plan
+}
+
+// planner walks a lineage from children to parents. It deals in spans, so that a step costs the same however many partitions it has.
+type planner struct {
+	Plan
+	engine *Engine
+	// wanted holds what the steps visited so far read of the others.
+	wanted map[*rdd.Dataset][]rdd.Span
+	// A shuffle is in needed once it has been met, and true once something fetches from it.
+	needed map[*rdd.Shuffle]bool
+}
+
+func (p *planner) visit(d *rdd.Dataset) {
+	spans := p.engine.notStored(d, merge(p.wanted[d]))
+	delete(p.wanted, d)
+	if len(spans) > 0 {
+		p.Computed[d] = true
+	}
+	for _, dep := range d.Dependencies {
+		if dep.Shuffle != nil {
+			p.meet(dep.Shuffle, len(spans) > 0)
+			continue
+		}
+		for _, span := range spans {
+			if read := dep.Reads(span); read.From < read.To {
+				p.wanted[dep.Parent] = append(p.wanted[dep.Parent], read)
+			}
+		}
+	}
+}
+
+func (p *planner) meet(s *rdd.Shuffle, fetched bool) {
+	if p.needed[s] {
+		return
+	}
+	p.needed[s] = fetched
+	var missing []int
+	if fetched {
+		missing = p.engine.missingOutput(s)
+	}
+	if len(missing) > 0 {
+		p.Stages = append(p.Stages, MapStage{s, missing})
+		p.wanted[s.Parent] = append(p.wanted[s.Parent], spansOf(missing)...)
+	}
+	for _, earlier := range s.After {
+		p.meet(earlier, len(missing) > 0)
+	}
+}
+
+// extend adds a span that starts no earlier than the others, as part of the last if they touch.
+func extend(spans []rdd.Span, next rdd.Span) []rdd.Span {
+	if last := len(spans) - 1; last >= 0 && next.From <= spans[last].To {
+		spans[last].To = max(spans[last].To, next.To)
+		return spans
+	}
+	return append(spans, next)
+}
+
+func spansOf(ascending []int) (spans []rdd.Span) {
+	for _, partition := range ascending {
+		spans = extend(spans, rdd.Only(partition))
+	}
+	return spans
+}
+
+// merge sorts spans and joins those that touch, in place.
+func merge(spans []rdd.Span) []rdd.Span {
+	slices.SortFunc(spans, func(a, b rdd.Span) int { return a.From - b.From })
+	merged := spans[:0]
+	for _, span := range spans {
+		merged = extend(merged, span)
+	}
+	return merged
+}
+
+func (e *Engine) notStored(d *rdd.Dataset, spans []rdd.Span) (missing []rdd.Span) {
+	if !d.IsKept() {
+		return spans
+	}
+	for _, span := range spans {
+		for partition := span.From; partition < span.To; partition++ {
+			if !e.stored(d, partition) {
+				missing = extend(missing, rdd.Only(partition))
+			}
+		}
+	}
+	return missing
 }
 
 func (e *Engine) stored(d *rdd.Dataset, partition int) bool {

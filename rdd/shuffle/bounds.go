@@ -20,9 +20,6 @@ type Bounds struct {
 	tieEnds  []int
 }
 
-// SharedByReference marks the bounds as read-only.
-func (*Bounds) SharedByReference() {}
-
 func newBounds(order SortKey, keys *column.Batch) *Bounds {
 	n := keys.Rows
 	b := &Bounds{order: order, keys: keys.Vectors, prefixes: slices.Repeat([]uint64{math.MaxUint64}, ceilPowerOfTwo(n+1))}

@@ -12,9 +12,6 @@ type BuiltJoin struct {
 	lists *lists // nil if the right side did not fit
 }
 
-// SharedByReference marks the join as read-only.
-func (*BuiltJoin) SharedByReference() {}
-
 // Build reads the right side. Its memory is held until env's task ends.
 func (j Join) Build(env Env, right Input) (*BuiltJoin, error) {
 	a := newAccount(env, "join", nil)

@@ -92,9 +92,6 @@ func (c *Cluster) Persisted(d *rdd.Dataset) {
 	}
 }
 
-// isStored reports whether d gets a node of its own.
-func isStored(d *rdd.Dataset) bool { return d.Policy().Level != cache.None || d.WantsCheckpoint() }
-
 // store tells Spark how to keep d's node. The lock is held.
 func (c *Cluster) store(d *rdd.Dataset, n *node) {
 	n.level = d.Policy().Level

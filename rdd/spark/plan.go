@@ -43,7 +43,7 @@ func (s *scanRun) plan(blueprint *Record, slots int) (*node, error) {
 				releaseWith(c, shuffle, id)
 			}
 		}
-		if !isStored(d) {
+		if !d.IsKept() {
 			continue
 		}
 		if c.nodes[d.ID] == nil {
@@ -167,7 +167,7 @@ func (s *stretch) follow(partition int) {
 	for pending := []part{{s.last, partition}}; len(pending) > 0; {
 		at := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if isStored(at.d) && (at.d != s.last || !s.ownsLast) {
+		if at.d.IsKept() && (at.d != s.last || !s.ownsLast) {
 			s.placed = true
 			reads := s.input(at.d.ID)
 			reads[partition] = append(reads[partition], at.index)
@@ -189,8 +189,8 @@ func (s *stretch) follow(partition int) {
 			if dep.Shuffle != nil {
 				continue
 			}
-			for _, index := range dep.ParentPartitions(at.index) {
-				if parent := (part{dep.Parent, index}); !seen[parent] {
+			for read := dep.Reads(rdd.Only(at.index)); read.From < read.To; read.From++ {
+				if parent := (part{dep.Parent, read.From}); !seen[parent] {
 					seen[parent] = true
 					pending = append(pending, parent)
 				}

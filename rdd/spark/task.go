@@ -142,9 +142,15 @@ func (t *task) stream(node, partition int, each func([]byte) error) error {
 	}
 }
 
+// Keeps implements rdd.Executor.
+func (t *task) Keeps(d *rdd.Dataset) bool {
+	_, isInput := slices.BinarySearch(t.spec.Inputs, d.ID)
+	return isInput
+}
+
 // Read implements rdd.Executor.
 func (t *task) Read(d *rdd.Dataset, partition int, need column.Mask, emit column.Emit) error {
-	if _, stored := slices.BinarySearch(t.spec.Inputs, d.ID); !stored {
+	if !t.Keeps(d) {
 		return t.Compute(d, partition, need, emit)
 	}
 	t.report.Opened = append(t.report.Opened, d.ID)
