@@ -170,3 +170,15 @@ func TestACachedLogIsSmallAndHonestlyCounted(t *testing.T) {
 		t.Errorf("%d bytes are reported, and the heap grew by %d", reported, grown)
 	}
 }
+
+func TestASaveOutlastsJoinsThatChangeTheirPlans(t *testing.T) {
+	config := memory.NewConfig(4*memory.MiB, 2)
+	config.Reserved = 0
+	s := newTestSession(t, Options{Memory: config, Vars: map[string]string{"out": t.TempDir() + "/out.txt"}})
+	s.must(`small := sc.Range(0, 6000).MapToPair(func(i int) (int, string) { return i, strings.Repeat("x", 1000) })
+large := sc.Range(0, 150000, 3).KeyBy(func(i int) int { return 100 * i })
+all := large.Join(small)
+for range 5 { all = all.Union(large.Join(small)) }
+all.SaveAsTextFile(out)`)
+	s.expect(`sc.TextFile(out).Count()`, "360")
+}

@@ -33,6 +33,25 @@ type Sink func(partition int, read func(column.Emit) error) error
 // ErrEnough ends a partition early and without fault. From a Sink, it also says that no later partition is wanted.
 var ErrEnough = errors.New("enough records")
 
+// ReplanError ends a task that has found a step's plan unfit for its data. The Backend calls
+// Apply while no task runs, and then plans what is left of the scan afresh.
+type ReplanError struct {
+	step, substitute *Dataset
+}
+
+func (e *ReplanError) Error() string { return e.step.Operation + " needs another plan" }
+
+// Apply makes the step a mere reader of its substitute, whose partitions have the same records.
+func (e *ReplanError) Apply() {
+	step, substitute := e.step, e.substitute
+	if step.Site != (Site{}) {
+		substitute.Label(step.Operation, step.Site)
+	}
+	substitute.Internal = true
+	step.Dependencies = []Dependency{narrow(substitute)}
+	step.compute = func(t *Task, need column.Mask, emit column.Emit) error { return substitute.input(t, need)(emit) }
+}
+
 // Executor is what a Backend offers to a running task.
 type Executor interface {
 	// Read passes a partition to emit from the cache or a checkpoint, or else through Attempt.Compute.

@@ -157,6 +157,8 @@ func appendNeeded[T any](dst, all []T, need column.Mask) []T {
 	return dst
 }
 
+func countNeeded(need column.Mask) int { return len(appendNeeded(nil, need, need)) }
+
 // neededSchema returns the needed leaves of t.
 func neededSchema(t *column.Type, need column.Mask) shuffle.Schema {
 	return appendNeeded(nil, shuffle.SchemaOf(t), need)

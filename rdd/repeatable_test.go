@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gospark/gospark/memory"
@@ -65,6 +66,34 @@ func TestSummariesDoNotDependOnBatches(t *testing.T) {
 		}
 		if !reflect.DeepEqual(answers[1:], answers[:2]) {
 			t.Errorf("%d numbers gave %v", n, answers)
+		}
+	}
+}
+
+func TestAJoinWhoseSmallSideOutgrowsMemoryKeepsItsOrder(t *testing.T) {
+	const partitions, inflated = 48, 6000 * 1000
+	pairs := randomPairs(1, 40_000, 2500)
+	inflate := native.Func(func(v int) string { return strings.Repeat(fmt.Sprintf("%10d", v), 100) })
+	for name, join := range map[string]func(large, small *rdd.Dataset) (*rdd.Dataset, error){
+		"inner":   (*rdd.Dataset).Join,
+		"outer":   (*rdd.Dataset).LeftOuterJoin,
+		"swapped": func(large, small *rdd.Dataset) (*rdd.Dataset, error) { return small.RightOuterJoin(large) },
+	} {
+		var answers []any
+		for _, pools := range []int64{256 * memory.MiB, 2 * memory.MiB} {
+			r := newWideRig(t, pools)
+			joined := r.ok(join(datasetOf(r, pairs, partitions), datasetOf(r, randomPairs(2, 6000, 30_000), 2).MapValues(inflate)))
+			parts, err := joined.Glom().Collect(r.call())
+			if err != nil {
+				t.Fatal(err)
+			}
+			if r.last.BytesSpilled > inflated {
+				t.Errorf("%s: spilled %d bytes", name, r.last.BytesSpilled)
+			}
+			answers = append(answers, parts.Interface())
+		}
+		if !reflect.DeepEqual(answers[0], answers[1]) {
+			t.Errorf("%s: the answer depends on memory", name)
 		}
 	}
 }

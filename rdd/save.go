@@ -20,6 +20,9 @@ const maxSaveAttempts = 4
 
 var errRestart = errors.New("scratch files kept being lost during the save")
 
+// errReplanned starts a save again without counting against it, since a step changes its plan only once.
+var errReplanned = errors.New("a step changed its plan during the save")
+
 // Save writes the records, described by t, to a file or a directory of parts: all of them or nothing.
 func (d *Dataset) Save(call Action, t *column.Type, format table.Format, path string) error {
 	if format == table.CSV && strings.Contains(strings.ToLower(path)+".", ".tsv.") {
@@ -105,12 +108,14 @@ func (d *Dataset) save(call Action, options source.SaveOptions, open func(*actio
 				return struct{}{}, err
 			}
 		}
-		for range maxSaveAttempts {
+		for losses := 0; losses < maxSaveAttempts; {
 			var sink target
 			if sink, err = open(a, options); err != nil {
 				break
 			}
-			if err = a.save(d, sink, write); !errors.Is(err, errRestart) {
+			if err = a.save(d, sink, write); errors.Is(err, errRestart) {
+				losses++
+			} else if !errors.Is(err, errReplanned) {
 				break
 			}
 		}
@@ -122,6 +127,7 @@ func (d *Dataset) save(call Action, options source.SaveOptions, open func(*actio
 func (a *action) save(d *Dataset, sink target, write partWriter) error {
 	defer sink.Abort()
 	begun := make([]atomic.Bool, d.Partitions)
+	var replanned atomic.Bool
 	err := a.job.Scan(d, AllPartitions(d.Partitions), column.All(d.Type), func(partition int, read func(column.Emit) error) error {
 		// What has been written cannot be taken back.
 		if begun[partition].Swap(true) {
@@ -131,8 +137,15 @@ func (a *action) save(d *Dataset, sink target, write partWriter) error {
 		if err != nil {
 			return err
 		}
-		return cmp.Or(write(part, func(emit column.Emit) error { return read(inLightPieces(d.Type, emit)) }), part.Close())
+		err = write(part, func(emit column.Emit) error { return read(inLightPieces(d.Type, emit)) })
+		if _, ok := errors.AsType[*ReplanError](err); ok {
+			replanned.Store(true)
+		}
+		return cmp.Or(err, part.Close())
 	})
+	if errors.Is(err, errRestart) && replanned.Load() {
+		return errReplanned
+	}
 	if err != nil {
 		return err
 	}

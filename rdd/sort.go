@@ -59,7 +59,7 @@ func (d *Dataset) sorted(operation string, result *column.Type, key []int, desce
 		}
 		var order shuffle.SortKey
 		for _, leaf := range key {
-			order = append(order, shuffle.SortLeaf{Leaf: len(appendNeeded(nil, present, present[:leaf])), Descending: descending})
+			order = append(order, shuffle.SortLeaf{Leaf: countNeeded(present[:leaf]), Descending: descending})
 		}
 		var out column.Batch
 		return shuffle.Sort(t.workspace(), neededSchema(d.Type, present), order, rows.input(t, bucket, present),

@@ -21,6 +21,8 @@ type Attempt struct {
 	Memory   *memory.Task
 	Scratch  *cache.Scratch
 	Executor Executor
+	// MayReplan is set if the Backend acts on a *ReplanError.
+	MayReplan bool
 	// Runners may be nil.
 	Runners Runners
 	// BytesRead counts the bytes of source files, and BytesSpilled those that sorts and tables wrote to disk.

@@ -67,6 +67,10 @@ func (j *job) Scan(d *rdd.Dataset, partitions []int, need column.Mask, sink rdd.
 		if errors.Is(err, syscall.ENOSPC) && e.releaseDisk() {
 			continue
 		}
+		if replan, ok := errors.AsType[*rdd.ReplanError](err); ok {
+			replan.Apply()
+			continue
+		}
 		lost, ok := errors.AsType[*cache.LostError](err)
 		if !ok {
 			e.cutLineages(d)

@@ -164,7 +164,7 @@ func (s *stageRun) newTask(ctx context.Context, stop *atomic.Bool, partition int
 	t := &task{stage: s, partition: partition}
 	t.Attempt = rdd.Attempt{
 		Context: ctx, Stop: stop, Memory: j.engine.memory.NewTask(ctx), Scratch: j.engine.store.Scratch(),
-		Executor: t, BytesRead: &j.bytesRead, BytesSpilled: &j.bytesSpilled,
+		Executor: t, MayReplan: true, BytesRead: &j.bytesRead, BytesSpilled: &j.bytesSpilled,
 	}
 	forget := context.AfterFunc(ctx, func() { t.Stop.Store(true) })
 	t.Memory.OnEnd(func() { forget() })

@@ -9,17 +9,17 @@ import (
 // BuiltJoin is a join whose right side has been read once, for many tasks to probe at the same time.
 // Its left side must not be Optional, since no one task can tell which right rows match nothing.
 type BuiltJoin struct {
-	lists *lists // nil if the right side did not fit
+	lists *lists
 }
 
-// Build reads the right side. Its memory is held until env's task ends.
+// Build reads the right side, and returns nil if that does not fit. Its memory is held until env's task ends.
 func (j Join) Build(env Env, right Input) (*BuiltJoin, error) {
 	a := newAccount(env, "join", nil)
 	held := newLists(&keyTable{index: newIndex(a, j.Key)}, j.Right.Values)
 	if err := right(held.add); err != nil {
 		a.close()
 		if errors.Is(err, errNoRoom) {
-			return &BuiltJoin{}, nil
+			return nil, nil
 		}
 		return nil, err
 	}
@@ -28,11 +28,8 @@ func (j Join) Build(env Env, right Input) (*BuiltJoin, error) {
 	return &BuiltJoin{lists: held}, a.err
 }
 
-// Run is j.Run, for a j with the right side that was built. It reads right again only if that did not fit.
-func (b *BuiltJoin) Run(env Env, j Join, left, right Input, emit column.Emit) error {
-	if b.lists == nil {
-		return j.Run(env, left, right, emit)
-	}
+// Run is j.Run, for a j with the right side that was built.
+func (b *BuiltJoin) Run(env Env, j Join, left Input, emit column.Emit) error {
 	own := *b.lists
 	own.keyTable, own.records = &keyTable{index: own.reader(&account{env: env})}, own.records.reader()
 	t := &joinTable{lists: &own, pairs: j.newPairs(false, emit), sealed: true}
