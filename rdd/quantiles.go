@@ -44,22 +44,30 @@ func (d *Dataset) Quantiles(call Action, qs []float64) (reflect.Value, error) {
 	})
 }
 
-// numericQuantiles stores the numbers in a shuffle, which one task then reads a few times.
+// maxSurveys bounds the tasks of each pass over some numbers, whose surveys the driver adds up.
+const maxSurveys = 32
+
+// numericQuantiles stores the numbers in a shuffle, and then reads that a few times.
 func (a *action) numericQuantiles(d *Dataset, qs []float64) (reflect.Value, error) {
-	numbers, slice := d.exchange(a.Name, d.Type, 1, d.records, nil), column.SliceOf(d.Type)
-	selected := wideStep(a.Name, slice, 1, func(t *Task, bucket int, _ column.Mask, emit column.Emit) error {
-		out := column.NewBatch(slice, column.All(slice))
-		out.Rows = 1
-		if err := shuffle.QuantilesOf(d.Type, qs, numbers.whole(t, bucket), out.Vectors[0]); err != nil {
-			return err
+	parts, writer := min(d.Partitions, maxSurveys), shuffle.NewWriter(d.Type, 1)
+	stored := d.newShuffle(a.Name, parts, func(t *Task, out ChunkWriter) error {
+		return writer.Write(t.workspace(), d.records(t), nil, func(_ int, chunk column.Chunk) error { return out(t.Partition%parts, chunk) })
+	})
+	numbers, selection := feed{wide(stored), d.Type}.dataset(a.Name, parts), shuffle.NewSelection(qs)
+	for !selection.Done() {
+		surveys, err := perPartition(a, numbers, column.All(d.Type), selection.Survey)
+		if err != nil {
+			return reflect.Value{}, err
 		}
-		return emit(out)
-	}, numbers)
-	quantiles, err := a.only(a.collect(selected))
-	if err == nil && quantiles.Len() == 0 {
-		err = a.emptyError()
+		if err := selection.Narrow(surveys); err != nil {
+			return reflect.Value{}, fmt.Errorf("%s: %w", a.Name, err)
+		}
 	}
-	return quantiles, err
+	quantiles := selection.Quantiles(d.Type)
+	if quantiles.Len() == 0 {
+		return reflect.Value{}, a.emptyError()
+	}
+	return quantiles, nil
 }
 
 // QuantilesByKey returns, for each key, its value of rank ceil(q*n) for each of qs.

@@ -13,6 +13,7 @@ import (
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
 	"github.com/gospark/gospark/rdd/function/native"
+	"github.com/gospark/gospark/rdd/shuffle"
 )
 
 func randomFloats(n, keys int) (pairs []keyed[int, float64]) {
@@ -94,6 +95,25 @@ func TestAJoinWhoseSmallSideOutgrowsMemoryKeepsItsOrder(t *testing.T) {
 		}
 		if !reflect.DeepEqual(answers[0], answers[1]) {
 			t.Errorf("%s: the answer depends on memory", name)
+		}
+	}
+}
+
+func TestQuantilesOfManyPartitionsAreExact(t *testing.T) {
+	r := newWideRig(t, 64*memory.MiB)
+	var numbers []float64
+	for i, p := range randomFloats(400_000, 1) {
+		numbers = append(numbers, (p.Value-1)*float64(i%3)*1e9)
+	}
+	qs := []float64{0.999, 0, 0.5, 0.1, 1, 0.5001}
+	got, err := datasetOf(r, numbers, 45).Quantiles(r.call(), qs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	slices.Sort(numbers)
+	for i, q := range qs {
+		if want := numbers[shuffle.Rank(q, len(numbers))]; got.Index(i).Float() != want {
+			t.Errorf("quantile %v is %v, want %v", q, got.Index(i), want)
 		}
 	}
 }

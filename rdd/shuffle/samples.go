@@ -14,6 +14,15 @@ func Rank(q float64, n int) int {
 	return min(max(int(math.Ceil(q*float64(n)*(1-1e-15))), 1), n) - 1
 }
 
+// appendRanks fills an empty slice with the indexes that quantiles have among n values, in order.
+func appendRanks(ranks []int, qs []float64, n int) []int {
+	for _, q := range qs {
+		ranks = append(ranks, Rank(q, n))
+	}
+	slices.Sort(ranks)
+	return ranks
+}
+
 // Quantiles folds a leaf of numbers, or of pointers to numbers, into a slice with the exact value of
 // each of qs. Nil pointers are left out, and a key with nothing else gets an empty slice.
 func Quantiles(t *column.Type, qs []float64) Accumulator {
@@ -134,16 +143,6 @@ func (s *samples) state(out []*column.Vector, from, to int) {
 	}
 }
 
-// sortedRanks returns the indexes that the quantiles have among n values, in order.
-func (s *samples) sortedRanks(n int) []int {
-	s.ranks = s.ranks[:0]
-	for _, q := range s.qs {
-		s.ranks = append(s.ranks, Rank(q, n))
-	}
-	slices.Sort(s.ranks)
-	return s.ranks
-}
-
 // setResult makes row i of out the quantiles of n values, given the word of each index.
 func (s *samples) setResult(out *column.Vector, i, n int, word func(index int) uint64) {
 	if i == 0 {
@@ -162,7 +161,8 @@ func (s *samples) result(out []*column.Vector, from, to int) error {
 	for i := range to - from {
 		words := s.of(from + i)
 		if len(words) > 1 {
-			selectAll(words, 0, s.sortedRanks(len(words)))
+			s.ranks = appendRanks(s.ranks[:0], s.qs, len(words))
+			selectAll(words, 0, s.ranks)
 		}
 		s.setResult(out[0], i, len(words), func(index int) uint64 { return words[index] })
 	}
@@ -207,26 +207,17 @@ func (s *spilledSamples) result(out []*column.Vector, _, _ int) error {
 	if err := s.values.finish(); err != nil {
 		return err
 	}
-	return s.selectFrom(s.values.scan, out[0])
-}
-
-// selectFrom makes out one row: the quantiles of the words that in gives each time that it is read.
-func (s *samples) selectFrom(in Input, out *column.Vector) error {
-	n, found, err := selectStreamed(in, s.sortedRanks)
-	out.Resize(1)
-	s.setResult(out, 0, n, func(index int) uint64 { return found[index] })
-	return err
-}
-
-// QuantilesOf makes out one row: a slice with each of qs among the numbers of type t that in
-// gives, or an empty one. It reads in a few times, and needs little memory.
-func QuantilesOf(t *column.Type, qs []float64, in Input, out *column.Vector) error {
-	words := Schema{column.TypeFor[uint64]()}.NewBatch()
-	return (&samples{number: t, qs: qs}).selectFrom(func(emit column.Emit) error {
-		return in(func(b *column.Batch) error {
-			words.Resize(b.Rows)
-			loadWords(column.Values[uint64](words.Vectors[0]), b.Vectors[0])
-			return emit(words)
-		})
-	}, out)
+	selection := NewSelection(s.qs)
+	for !selection.Done() {
+		survey, err := selection.Survey(s.values.scan)
+		if err != nil {
+			return err
+		}
+		if err := selection.Narrow([]Survey{survey}); err != nil {
+			return err
+		}
+	}
+	out[0].Resize(1)
+	s.setResult(out[0], 0, selection.count, func(index int) uint64 { return selection.found[index] })
+	return nil
 }
