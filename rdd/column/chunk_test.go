@@ -92,6 +92,31 @@ func TestChunksGiveBackTheirRecords(t *testing.T) {
 	}
 }
 
+func TestWholeSecondsThatAreCloseGetADictionary(t *testing.T) {
+	typ := TypeFor[time.Time]()
+	encoder, decoder := NewEncoder(typ, true), NewDecoder(typ, All(typ))
+	for _, start := range []time.Time{time.Unix(1e9, 0).UTC(), time.Unix(-100, 5).In(time.FixedZone("", 19800))} {
+		var want, got []time.Time
+		for i := range 3000 {
+			want = append(want, start.Add(time.Duration(i*7%300)*time.Second))
+		}
+		_ = EmitSlice(typ, reflect.ValueOf(want), All(typ), func(b *Batch) error {
+			encoder.Append(b, nil)
+			return nil
+		})
+		_ = decoder.Scan(encoder.Finish(), func(b *Batch) error {
+			if b.Vectors[0].Dictionary == nil {
+				t.Error("no dictionary")
+			}
+			got = append(got, Values[time.Time](b.Vectors[0])...)
+			return nil
+		})
+		if !slices.Equal(got, want) {
+			t.Errorf("the times from %v came back changed", start)
+		}
+	}
+}
+
 type fakePiece struct{ first int }
 
 func (fakePiece) File() string        { return "app.log" }
