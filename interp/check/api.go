@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"go/types"
 	"strings"
+	"sync"
 )
 
 // APIPath is the import path of the package that declares the API.
@@ -72,8 +73,11 @@ func receiver(text string, pos token.Pos) *ast.FieldList {
 }
 
 func (c *Checker) loadAPI() error {
+	// Every process waits for this, so what the API imports is read while it is parsed.
+	var imported sync.WaitGroup
+	imported.Go(func() { _, _ = c.importer.Import("time") }) // a failure comes again below
 	file, err := parseAPI(c.Program.Fset, 0)
-	if err != nil {
+	if imported.Wait(); err != nil {
 		return err
 	}
 	var failures []error

@@ -111,7 +111,7 @@ func Main(p Process) int {
 		stop(fmt.Errorf("cannot write the output: %w", err))
 	})
 	if p.Exclusive {
-		defer sh.handleSignals(stop)()
+		sh.trapping.Go(func() { sh.handleSignals(stop) })
 	}
 	defer sh.close()
 	err = sh.start(ctx)
@@ -203,6 +203,7 @@ func (sh *shell) checkAll(ctx context.Context) (failure error) {
 
 // interruptibly gives work a context that Ctrl-C cancels.
 func (sh *shell) interruptibly(ctx context.Context, work func(context.Context) error) error {
+	sh.trapping.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
 	sh.interrupt.Store(&cancel)
 	defer sh.interrupt.Store(nil)
@@ -214,7 +215,7 @@ func (sh *shell) interruptibly(ctx context.Context, work func(context.Context) e
 const patience = 2 * time.Second
 
 // handleSignals turns signals into cancellations, so that scratch files are removed and the terminal restored.
-func (sh *shell) handleSignals(stop context.CancelCauseFunc) (release func()) {
+func (sh *shell) handleSignals(stop context.CancelCauseFunc) {
 	signals := make(chan os.Signal, 1)
 	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		if s != syscall.SIGHUP || !signal.Ignored(s) { // as under nohup
@@ -244,8 +245,4 @@ func (sh *shell) handleSignals(stop context.CancelCauseFunc) (release func()) {
 			}
 		}
 	}()
-	return func() {
-		signal.Stop(signals)
-		close(signals)
-	}
 }

@@ -49,6 +49,8 @@ type shell struct {
 	stateDir state.Dir
 	journal  *state.Journal
 
+	// trapping installs the signal handler while the session starts, since each takes a while.
+	trapping sync.WaitGroup
 	// The signal handler reads these.
 	interactive atomic.Bool
 	interrupt   atomic.Pointer[context.CancelCauseFunc]
