@@ -136,3 +136,12 @@ func Wrap(items []string, separator string, width int) []string {
 	}
 	return lines
 }
+
+// oneLine puts source text on one line.
+func oneLine(code string) string {
+	var lines []string
+	for line := range strings.Lines(code) {
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	return strings.Join(lines, " ")
+}

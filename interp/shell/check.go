@@ -158,3 +158,14 @@ func describeDifference(screen render.Screen, path string, step *transcript.Step
 	}
 	return text
 }
+
+func (sh *shell) checkAll(ctx context.Context) (failure error) {
+	for _, path := range sh.settings.check {
+		if err := sh.check(ctx, path); ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			failure = sh.report(err)
+		}
+	}
+	return failure
+}

@@ -2,14 +2,12 @@ package shell
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gospark/gospark/interp/complete"
 	"github.com/gospark/gospark/interp/render"
-	"github.com/gospark/gospark/interp/shell/transcript"
 )
 
 // command is one of the colon commands.
@@ -125,56 +123,6 @@ func (c command) accepts(argument string) error {
 	return nil
 }
 
-//go:embed examples.gos
-var examples string
-
-// helpFrame is the rows of the help page that are not commands, with the prompts around it.
-const helpFrame = 12
-
-func (sh *shell) showHelp(ctx context.Context, name string) error {
-	if name != "" {
-		c, err := sh.findCommand(strings.TrimPrefix(name, ":"))
-		if err != nil && sh.showDoc(ctx, name) == nil {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		return sh.printText(func(screen render.Screen) string {
-			lines := append([]string{screen.Paint(render.BoldCyan, c.usage()), c.summary}, render.Wrap(strings.Fields(c.detail), " ", 72)...)
-			return strings.Join(lines, "\n    ") + "\n"
-		})
-	}
-	return sh.printText(func(screen render.Screen) string {
-		var out strings.Builder
-		for line := range strings.Lines(screen.Code(examples)) {
-			out.WriteString("  " + line)
-		}
-		out.WriteString("\n")
-		// On a short screen the last commands go unexplained, so that the examples stay in view.
-		commands := sh.commands()
-		explained := len(commands)
-		if screen.Height > 0 && screen.Height < explained+helpFrame {
-			explained = min(max(screen.Height-helpFrame-3, 8), explained)
-		}
-		var others []string
-		for i, c := range commands {
-			if i < explained {
-				fmt.Fprintf(&out, "  %s %s\n", screen.Paint(render.Cyan, render.PadRight(c.usage(), 26)), c.summary)
-			} else {
-				others = append(others, c.usage())
-			}
-		}
-		for _, line := range render.Wrap(others, "  ", screen.Width-3) {
-			out.WriteString("  " + screen.Paint(render.Cyan, line) + "\n")
-		}
-		out.WriteString(`
-  Tab completes names and paths, writes func(...) after an operation's "(", and
-  closes brackets. Alt-Enter adds a line, Ctrl-R searches, Ctrl-C interrupts.
-`)
-		return out.String()
-	})
-}
-
 func (sh *shell) setFormat(_ context.Context, name string) error {
 	if name == "" {
 		return sh.printText(func(render.Screen) string { return string(sh.format) + "\n" })
@@ -184,53 +132,4 @@ func (sh *shell) setFormat(_ context.Context, name string) error {
 		sh.format = format
 	}
 	return err
-}
-
-// completeEntry answers Tab, in Go or in a command.
-func (sh *shell) completeEntry(entry string, cursor int) (completion complete.Completion) {
-	defer func() { _ = recover() }() // a fault in checking unfinished code must not cost the session
-	start := strings.LastIndexByte(entry[:cursor], '\n') + 1
-	line := entry[start:cursor]
-	if !isCommand(line) || !isFinished(entry[:start]) {
-		return complete.Code(sh.session.Checker(), entry, cursor)
-	}
-	line = strings.TrimLeft(line, " \t")[1:]
-	name, argument, hasArgument := strings.Cut(line, " ")
-	if !hasArgument {
-		completion, argument = sh.completeCommandName(name), name
-	} else if c, err := sh.findCommand(name); err == nil && c.complete != nil {
-		completion = c.complete(argument)
-	}
-	completion.Start += cursor - len(argument)
-	return completion
-}
-
-func (sh *shell) completeCommandName(typed string) complete.Completion {
-	var candidates []complete.Candidate
-	for _, c := range sh.commands() {
-		candidate := complete.Candidate{Text: c.name, Label: c.name, Detail: c.usage() + "   " + c.summary}
-		if c.arguments != "" {
-			candidate.Text += " "
-		}
-		candidates = append(candidates, candidate)
-	}
-	return complete.Among(candidates, typed, 0)
-}
-
-func (sh *shell) completeCode(argument string) complete.Completion {
-	return complete.Code(sh.session.Checker(), argument, len(argument))
-}
-
-func completeFormat(typed string) complete.Completion {
-	return complete.Word(render.Formats(), typed, 0)
-}
-
-// completePath completes the last word, spelling it so that transcript.Words reads it back.
-func completePath(argument string) complete.Completion {
-	start := len(argument)
-	for start > 0 && (argument[start-1] != ' ' || strings.HasSuffix(argument[:start], `\ `)) {
-		start--
-	}
-	words, _ := transcript.Words(argument[start:])
-	return complete.Paths(strings.Join(words, ""), start, strings.NewReplacer(" ", `\ `, `\`, `\\`, `'`, `\'`, `"`, `\"`).Replace)
 }

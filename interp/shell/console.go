@@ -35,7 +35,7 @@ type console struct {
 	midLine  bool // the terminal's cursor is after some of the user's text
 	progress bool // the cursor's row holds the progress bar
 	muted    bool
-	captured *capture
+	captured *outputCopy
 }
 
 type stream struct {
@@ -208,13 +208,13 @@ func (c *console) mute(muted bool) {
 	c.muted = muted
 }
 
-// capture is a copy of standard output as a file would get it.
-type capture struct {
+// outputCopy is what an entry has printed as a file would get it.
+type outputCopy struct {
 	text       []byte
 	overflowed bool
 }
 
-func (c *capture) Write(p []byte) (int, error) {
+func (c *outputCopy) Write(p []byte) (int, error) {
 	if c.overflowed = c.overflowed || len(c.text)+len(p) > captureLimit; c.overflowed {
 		c.text = nil
 		return 0, io.ErrShortWrite
@@ -224,9 +224,16 @@ func (c *capture) Write(p []byte) (int, error) {
 }
 
 // captureInto directs the copy of standard output, and returns where it went before.
-func (c *console) captureInto(next *capture) (previous *capture) {
+func (c *console) captureInto(next *outputCopy) (previous *outputCopy) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	previous, c.captured = c.captured, next
 	return previous
+}
+
+func (c *outputCopy) String() string {
+	if c.overflowed {
+		return tooLong
+	}
+	return string(c.text)
 }

@@ -161,19 +161,6 @@ func unknown(message, meant string) error {
 	return fmt.Errorf("%s; did you mean %s?", message, meant)
 }
 
-// completeTopic adds the API's methods, which :doc takes without a receiver, to what Go would allow.
-func (sh *shell) completeTopic(typed string) complete.Completion {
-	completion := sh.completeCode(typed)
-	api, err := check.Declarations()
-	if err != nil || completion.Start > 0 {
-		return completion
-	}
-	for _, d := range api {
-		completion.Candidates = append(completion.Candidates, complete.Candidate{Text: d.Name, Label: d.Name, Detail: d.Source})
-	}
-	return complete.Among(completion.Candidates, typed, 0)
-}
-
 func (sh *shell) showType(ctx context.Context, expression string) error {
 	operand, err := sh.session.Checker().TypeOf(expression)
 	if err != nil && strings.HasSuffix(err.Error(), "without instantiation") {

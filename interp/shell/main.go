@@ -1,6 +1,9 @@
 // Package shell is gospark-shell as its users meet it: the command line, the
 // prompt, scripts, colon commands, transcripts and resuming.
 //
+// An entry starts at [shell.run], whether it comes from the prompt (prompt.go), a script (script.go),
+// a transcript (check.go) or a journal (resume.go). commands.go lists the commands.
+//
 // Standard output carries results and what the user's code prints. Everything
 // that the shell says for itself goes to standard error.
 package shell
@@ -13,12 +16,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/gospark/gospark/interp/render"
 	"github.com/gospark/gospark/interp/shell/state"
@@ -61,25 +60,6 @@ var (
 
 //go:embed usage.txt
 var usage string
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") && !strings.HasPrefix(info.Main.Version, "v0.0.0-") {
-		return strings.TrimPrefix(info.Main.Version, "v")
-	}
-	return "0.1.0"
-}
-
-// build says what the binary was made from and for.
-func build() string {
-	facts := []string{runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		// A version that no tag names holds the commit's time and hash.
-		if commit, untagged := strings.CutPrefix(info.Main.Version, "v0.0.0-"); untagged {
-			facts = append(facts, "commit "+commit)
-		}
-	}
-	return "(" + strings.Join(facts, ", ") + ")"
-}
 
 // Main runs the shell to its end, and returns its exit status.
 func Main(p Process) int {
@@ -188,61 +168,4 @@ func (sh *shell) start(ctx context.Context) error {
 	}
 	_ = sh.report(err) // the prompt opens regardless
 	return sh.interact(ctx)
-}
-
-func (sh *shell) checkAll(ctx context.Context) (failure error) {
-	for _, path := range sh.settings.check {
-		if err := sh.check(ctx, path); ctx.Err() != nil {
-			return context.Cause(ctx)
-		} else if err != nil {
-			failure = sh.report(err)
-		}
-	}
-	return failure
-}
-
-// interruptibly gives work a context that Ctrl-C cancels.
-func (sh *shell) interruptibly(ctx context.Context, work func(context.Context) error) error {
-	sh.trapping.Wait()
-	ctx, cancel := context.WithCancelCause(ctx)
-	sh.interrupt.Store(&cancel)
-	defer sh.interrupt.Store(nil)
-	defer cancel(nil)
-	return work(ctx)
-}
-
-// patience is how long code that cannot be stopped may ignore signals before the next one ends the process.
-const patience = 2 * time.Second
-
-// handleSignals turns signals into cancellations, so that scratch files are removed and the terminal restored.
-func (sh *shell) handleSignals(stop context.CancelCauseFunc) {
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if s != syscall.SIGHUP || !signal.Ignored(s) { // as under nohup
-			signal.Notify(signals, s)
-		}
-	}
-	// With this, a write to a closed pipe is an error, and does not kill the process.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() {
-		var interrupted *context.CancelCauseFunc
-		var since time.Time
-		for s := range signals {
-			status := statusSignalBase + int(s.(syscall.Signal))
-			switch cancel := sh.interrupt.Load(); {
-			case s != syscall.SIGINT:
-				stop(exitError(status))
-				time.AfterFunc(patience, func() { os.Exit(status) })
-			case cancel == nil && !sh.interactive.Load():
-				stop(errInterrupted)
-			case cancel == nil:
-			case cancel != interrupted:
-				interrupted, since = cancel, time.Now()
-				(*cancel)(errInterrupted)
-			case time.Since(since) > patience:
-				fmt.Fprintln(sh.process.Stderr, "\ngospark-shell: the entry does not stop; leaving")
-				os.Exit(status)
-			}
-		}
-	}()
 }

@@ -10,65 +10,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gospark/gospark/interp"
 	"github.com/gospark/gospark/interp/check"
-	"github.com/gospark/gospark/interp/eval"
 	"github.com/gospark/gospark/interp/render"
 	"github.com/gospark/gospark/interp/shell/state"
 )
 
 // slowResult is the running time above which --resume does not recompute a result that no later entry uses.
 const slowResult = time.Second
-
-// openState finds where the history and the journal live.
-func (sh *shell) openState() {
-	sh.interactive.Store(true)
-	dir, err := state.DefaultDir(sh.process.Getenv)
-	if err != nil {
-		sh.noteStateFailure(err)
-		return
-	}
-	directory, _ := os.Getwd() // without it, --resume stays where it is started
-	// --overwrite is consent for one session only.
-	arguments := sh.settings.arguments(func(flag string) bool { return flag != "overwrite" })
-	sh.stateDir, sh.journal = dir, dir.NewJournal(state.Start{Directory: directory, Arguments: arguments})
-}
-
-func (sh *shell) noteInJournal(record state.Record) {
-	if sh.journal != nil && !sh.restoring {
-		sh.noteStateFailure(sh.journal.Append(record))
-	}
-}
-
-func (sh *shell) journalSuccess(record state.Record, result interp.Result) {
-	if sh.journal == nil {
-		return
-	}
-	effects := result.Effects()
-	record.Changes, record.Writes = effects.Changes, effects.WritesOutside
-	record.Results = sh.session.Checker().NextResult - record.Result
-	for _, v := range slices.Concat(result.Defined, result.Values) {
-		record.Defines = append(record.Defines, v.Name)
-	}
-	sh.noteInJournal(record)
-}
-
-// journalFailure notes an entry that may have changed variables before it failed, for --resume cannot repeat that.
-func (sh *shell) journalFailure(record state.Record, err error) {
-	if partial, ok := errors.AsType[*eval.PartialError](err); ok && sh.journal != nil {
-		if record.Abandoned = partial.Assigned(); len(record.Abandoned) > 0 {
-			record.Changes = true
-			sh.noteInJournal(record)
-		}
-	}
-}
-
-func (sh *shell) closeJournal() {
-	if sh.journal != nil {
-		_ = sh.journal.Close() // every record has been written
-		sh.journal = nil
-	}
-}
 
 // findLastSession returns the last session's records, and takes on its directory, files and flags.
 func (sh *shell) findLastSession() ([]state.Record, error) {
@@ -164,7 +112,7 @@ func (sh *shell) restore(ctx context.Context, record state.Record, later []state
 		reason = "failed this time: " + err.Error()
 	}
 	if reason == "" || record.Writes || !record.Changes && record.Took > slowResult {
-		sh.steps = append(sh.steps, step{record.Source, &capture{overflowed: true}})
+		sh.steps = append(sh.steps, step{record.Source, &outputCopy{overflowed: true}})
 	}
 	sh.entries = append(sh.entries[:record.Entry-1], source)
 	checker.NextResult = max(checker.NextResult, record.Result+record.Results)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -114,4 +115,21 @@ func (sh *shell) runStream(ctx context.Context, r io.Reader) (failure error) {
 		}
 	}
 	return failure
+}
+
+func (sh *shell) runFile(ctx context.Context, path string, keepGoing bool) error {
+	text, err := readText(path)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(sh.loading, path) {
+		return fmt.Errorf("%s loads itself", path)
+	}
+	sh.loading = append(sh.loading, path)
+	defer func() { sh.loading = sh.loading[:len(sh.loading)-1] }()
+	return sh.runAll(ctx, check.Split(path, text), keepGoing)
+}
+
+func (sh *shell) load(ctx context.Context, argument string) error {
+	return sh.runFile(ctx, pathArgument(argument), false)
 }
