@@ -19,7 +19,7 @@ func writtenArguments(fn *ssa.Function) (written []int) {
 	if pkg == check.APIPath {
 		return nil
 	}
-	for i, param := range paramsOf(fn) {
+	for i, param := range value.ParamsOf(fn) {
 		if param == fn.Signature.Recv() {
 			if !readsReceiver(pkg, value.ReceiverName(fn), name) {
 				written = append(written, i)
@@ -118,7 +118,7 @@ func isReadingMethod(name string) bool {
 // sharedArguments lists the arguments with which the results of a library function may share memory.
 func sharedArguments(fn *ssa.Function) (shared []int) {
 	pkg, name := value.PackageOf(fn), value.BaseName(fn)
-	for i, param := range paramsOf(fn) {
+	for i, param := range value.ParamsOf(fn) {
 		if !copiesArgument(pkg, name, param, param == fn.Signature.Recv()) {
 			shared = append(shared, i)
 		}

@@ -112,9 +112,9 @@ func (z *Freezer) isShadowed(t types.Type) bool {
 		t = pointer.Elem()
 	}
 	named, ok := types.Unalias(t).(*types.Named)
-	if !ok || !isUsers(named.Obj().Pkg()) {
+	if !ok || !check.IsUsers(named.Obj().Pkg()) {
 		return false
 	}
 	now, ok := z.universe.Checker.Lookup(named.Obj().Name()).(*types.TypeName)
-	return ok && now.Pos() > named.Obj().Pos() && isUsers(now.Pkg())
+	return ok && now.Pos() > named.Obj().Pos() && check.IsUsers(now.Pkg())
 }

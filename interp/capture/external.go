@@ -40,7 +40,7 @@ func (a *analysis) writeArguments(callee *ssa.Function, args []ssa.Value, result
 		if list, ok := args[i].Type().(*types.Slice); ok && types.IsInterface(list.Elem()) { // fmt.Sscan's pointers
 			a.store(a.elements(a.refers[args[i]], list.Elem()), nil)
 		}
-		if decodesInto(callee, paramsOf(callee)[i]) {
+		if decodesInto(callee, value.ParamsOf(callee)[i]) {
 			a.store(a.filledByDecoder(args[i]), nil)
 		}
 	}
@@ -98,7 +98,7 @@ func (a *analysis) noteUncopied(method *ssa.Function, receiver ssa.Value) {
 
 // shareOnceValue counts as captured what fn, which sync.OnceValue has made, returns.
 func (a *analysis) shareOnceValue(fn *ssa.Function) {
-	for instr, operand := range Operands(fn) {
+	for instr, operand := range check.Operands(fn) {
 		if _, returns := instr.(*ssa.Return); returns {
 			a.derive(operand, regions{{variable: "the result of a sync.OnceValue"}: true})
 		}
@@ -106,7 +106,7 @@ func (a *analysis) shareOnceValue(fn *ssa.Function) {
 }
 
 func (a *analysis) shareResult(callee *ssa.Function, args []ssa.Value, result *ssa.Call) {
-	name, params := value.BaseName(callee), paramsOf(callee)
+	name, params := value.BaseName(callee), value.ParamsOf(callee)
 	a.allocate(result)
 	a.add(a.contents, result, region{site: result})
 	if value.ReceiverName(callee) == "Broadcast" && value.IsAPI(callee) {

@@ -6,13 +6,14 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/value"
 )
 
 // This file says what each instruction adds to the analysis of writes.go.
 
 func (a *analysis) function(fn *ssa.Function) {
-	written := fn.Syntax() != nil && value.PackageOf(fn) == "main"
+	written := fn.Syntax() != nil && value.PackageOf(fn) == check.UserPath
 	a.pos = a.callers[fn]
 	for _, block := range fn.Blocks {
 		for _, instr := range block.Instrs {
@@ -155,7 +156,7 @@ func (a *analysis) invoke(receiver ssa.Value, method *types.Func, args []ssa.Val
 	changes := !implemented && !isReadingMethod(method.Name())
 	for _, t := range a.boxed {
 		found, _, _ := types.LookupFieldOrMethod(t, false, method.Pkg(), method.Name())
-		if found, ok := found.(*types.Func); ok && !isUsers(found.Pkg()) && types.AssignableTo(t, receiver.Type()) {
+		if found, ok := found.(*types.Func); ok && !check.IsUsers(found.Pkg()) && types.AssignableTo(t, receiver.Type()) {
 			if declared := a.universe.Checker.Program.FuncValue(found); declared != nil {
 				changes = false
 				a.external(declared, append([]ssa.Value{receiver}, args...), result)
@@ -164,7 +165,7 @@ func (a *analysis) invoke(receiver ssa.Value, method *types.Func, args []ssa.Val
 	}
 	for r := range a.refers[receiver] {
 		// Where all that was captured is known, an interface of the user's that nothing implements is nil.
-		if changes && (r.variable == "" || a.opaque || !isUsers(method.Pkg())) {
+		if changes && (r.variable == "" || a.opaque || !check.IsUsers(method.Pkg())) {
 			a.store(regions{r: true}, nil)
 		}
 	}

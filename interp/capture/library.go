@@ -19,15 +19,6 @@ func startsWithAny(word, prefixes string) bool {
 	return slices.ContainsFunc(strings.Fields(prefixes), func(prefix string) bool { return strings.HasPrefix(word, prefix) })
 }
 
-// paramsOf returns the parameters of fn, with its receiver first.
-func paramsOf(fn *ssa.Function) []*types.Var {
-	var params []*types.Var
-	if receiver := fn.Signature.Recv(); receiver != nil {
-		params = append(params, receiver)
-	}
-	return slices.AppendSeq(params, fn.Signature.Params().Variables())
-}
-
 // everyMethod stands for the names of all methods.
 const everyMethod = "*"
 
@@ -37,7 +28,7 @@ func methodsCalledBy(fn *ssa.Function) (names []string) {
 		pkg == "reflect" && strings.HasPrefix(name, "Method") {
 		return []string{everyMethod}
 	}
-	for _, param := range paramsOf(fn) {
+	for _, param := range value.ParamsOf(fn) {
 		t := param.Type()
 		if list, ok := t.(*types.Slice); ok {
 			t = list.Elem()

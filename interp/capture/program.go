@@ -3,7 +3,6 @@ package capture
 import (
 	"go/token"
 	"go/types"
-	"iter"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -12,23 +11,6 @@ import (
 	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/value"
 )
-
-// Operands yields each operand of each instruction of fn.
-func Operands(fn *ssa.Function) iter.Seq2[ssa.Instruction, ssa.Value] {
-	return func(yield func(ssa.Instruction, ssa.Value) bool) {
-		var operands []*ssa.Value
-		for _, block := range fn.Blocks {
-			for _, instr := range block.Instrs {
-				operands = instr.Operands(operands[:0])
-				for _, operand := range operands {
-					if *operand != nil && !yield(instr, *operand) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
 
 // facts are what one function's body names.
 type facts struct {
@@ -57,12 +39,12 @@ func (z *Freezer) factsOf(fn *ssa.Function) *facts {
 	if !check.IsBody(fn) { // which runs once, and may be released
 		z.facts[fn] = f
 	}
-	for instr, operand := range Operands(fn) {
+	for instr, operand := range check.Operands(fn) {
 		call, _ := instr.(ssa.CallInstruction)
 		called := call != nil && call.Common().Value == operand
 		switch operand := operand.(type) {
 		case *ssa.Global:
-			if isUsers(operand.Pkg.Pkg) {
+			if check.IsUsers(operand.Pkg.Pkg) {
 				f.globals = append(f.globals, operand)
 			}
 			f.prints = f.prints || isFile(operand.Type().(*types.Pointer).Elem())
@@ -148,7 +130,7 @@ func (p *program) addType(t types.Type) {
 	}
 	p.boxed = append(p.boxed, t)
 	value.Reaches(t, func(part types.Type) bool {
-		if named, ok := part.(*types.Named); ok && isUsers(named.Obj().Pkg()) && !types.IsInterface(named) {
+		if named, ok := part.(*types.Named); ok && check.IsUsers(named.Obj().Pkg()) && !types.IsInterface(named) {
 			p.waiting = slices.AppendSeq(p.waiting, types.NewMethodSet(types.NewPointer(named)).Methods())
 		}
 		return false

@@ -98,7 +98,7 @@ func (c *Checker) Check(source Source) (_ *Entry, err error) {
 	entry := newEntry(source)
 	defer func() {
 		if r := recover(); r != nil {
-			err = &Error{Position: entry.position(0), Message: fmt.Sprintf("the shell cannot compile this entry: %v", r)}
+			err = &Error{Position: entry.PositionAt(0), Message: fmt.Sprintf("the shell cannot compile this entry: %v", r)}
 		}
 		if err != nil {
 			c.abandon(entry)
@@ -167,7 +167,7 @@ func (c *Checker) Global(v *types.Var) *ssa.Global {
 }
 
 func (c *Checker) newGlobal(pos token.Pos, name string, t types.Type) *ssa.Global {
-	pkg := types.NewPackage("main", "main")
+	pkg := types.NewPackage(UserPath, "main")
 	pkg.Scope().Insert(types.NewVar(pos, pkg, name, t))
 	return c.Program.CreatePackage(pkg, nil, nil, false).Var(name)
 }

@@ -65,7 +65,7 @@ func (c *Checker) TypeOf(expr string) (types.TypeAndValue, error) {
 		only, _ = u.body.List[0].(*ast.ExprStmt)
 	}
 	if only == nil {
-		return types.TypeAndValue{}, &Error{Position: u.entry.position(0), Message: "expected one expression"}
+		return types.TypeAndValue{}, &Error{Position: u.entry.PositionAt(0), Message: "expected one expression"}
 	}
 	unused := excuseUnused(only)
 	err := u.check(func(e types.Error) bool {

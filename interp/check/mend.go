@@ -33,12 +33,10 @@ func (c *Checker) mend(functions ...*ssa.Function) {
 		for _, block := range fn.Blocks {
 			block.Instrs = slices.DeleteFunc(block.Instrs, dropBlankStore)
 			c.readAfterCalls(block)
-			for _, instr := range block.Instrs {
-				for _, operand := range instr.Operands(nil) {
-					if callee, ok := (*operand).(*ssa.Function); ok {
-						work = append(work, callee)
-					}
-				}
+		}
+		for _, operand := range Operands(fn) {
+			if callee, ok := operand.(*ssa.Function); ok {
+				work = append(work, callee)
 			}
 		}
 	}

@@ -22,7 +22,7 @@ func (u *unit) ownType(fn *ast.FuncDecl) *types.Named {
 		return nil
 	}
 	named, ok := types.Unalias(obj.Type()).(*types.Named)
-	if !ok || named.Obj().Pkg() == nil || named.Obj().Pkg().Path() != "main" || named != named.Origin() {
+	if !ok || !IsUsers(named.Obj().Pkg()) || named != named.Origin() {
 		return nil
 	}
 	return named
@@ -107,7 +107,7 @@ func (u *unit) noteInstances() {
 	visit = func(t types.Type) {
 		switch t := types.Unalias(t).(type) {
 		case *types.Named:
-			if origin := t.Origin(); !seen[origin] && t.Obj().Pkg() != nil && t.Obj().Pkg().Path() == "main" {
+			if origin := t.Origin(); !seen[origin] && IsUsers(t.Obj().Pkg()) {
 				seen[origin] = true
 				if origin != t {
 					u.entry.instantiated = append(u.entry.instantiated, origin)

@@ -5,9 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"strings"
-	"sync"
 )
 
 // Position is a place in what the user typed. The zero Position is no place.
@@ -52,7 +50,8 @@ func (c *Checker) Errorf(pos token.Pos, format string, args ...any) *Error {
 	return &Error{Position: c.Locate(pos), Message: fmt.Sprintf(format, args...)}
 }
 
-func (s Source) position(offset int) Position {
+// PositionAt returns the place of a byte of the text.
+func (s Source) PositionAt(offset int) Position {
 	start := strings.LastIndexByte(s.Text[:offset], '\n') + 1
 	line, _, _ := strings.Cut(s.Text[start:], "\n")
 	return Position{s.Entry, s.File, s.Line + strings.Count(s.Text[:start], "\n"), offset - start + 1, strings.TrimSuffix(line, "\r")}
@@ -87,7 +86,7 @@ func (c *Checker) Locate(pos token.Pos) Position {
 	if source == nil {
 		return Position{}
 	}
-	return source.position(source.offset(pos))
+	return source.PositionAt(source.offset(pos))
 }
 
 // LocalTypeNumber returns n for the nth type that its unit declares inside functions, and 0 for any other type.
@@ -170,21 +169,3 @@ func callee(call *ast.CallExpr) ast.Expr {
 		return fun
 	}
 }
-
-// TypeString writes a type as the user would.
-func TypeString(t types.Type) string { return types.TypeString(t, Qualifier) }
-
-// Qualifier leaves the user's names and the API's unqualified.
-func Qualifier(pkg *types.Package) string {
-	if pkg.Path() == "main" || pkg.Path() == APIPath {
-		return ""
-	}
-	return pkg.Name()
-}
-
-var qualifiers = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|[^\w"./])(?:main|"main"|gospark)\.(\pL|_)|"(?:[a-z0-9]+/)*([a-z0-9]+)"(\.\p{Lu})`)
-})
-
-// inUsersNames drops from a message of go/types the qualifiers that the user never typed.
-func inUsersNames(message string) string { return qualifiers().ReplaceAllString(message, "$1$2$3$4") }

@@ -84,7 +84,7 @@ func (u *unit) parse() error {
 		prefix = ""
 	}
 	fset := u.checker.Program.Fset
-	start := u.entry.position(u.start)
+	start := u.entry.PositionAt(u.start)
 	name := start.File
 	if name == "" {
 		name = fmt.Sprintf("entry %d", start.Entry)
@@ -124,7 +124,7 @@ func (u *unit) syntaxError(source *unitSource, offset int, message string) error
 	case u.start+offset >= u.end:
 		message = strings.Replace(message, "'}'", "the end of the entry", 1)
 	}
-	return &Error{Position: source.position(at), Message: "syntax error: " + message}
+	return &Error{Position: source.PositionAt(at), Message: "syntax error: " + message}
 }
 
 // check type-checks the unit, and returns its first mistake. excuse may pass over others than those that the prompt always allows.
@@ -143,7 +143,7 @@ func (u *unit) check(excuse func(types.Error) bool) error {
 }
 
 func (u *unit) checkOnce(excuse func(types.Error) bool) (mistakes []types.Error, err error) {
-	u.pkg, u.info = types.NewPackage("main", "main"), newInfo()
+	u.pkg, u.info = types.NewPackage(UserPath, "main"), newInfo()
 	importer, err := u.newImporter()
 	if err != nil {
 		return nil, err
@@ -215,7 +215,7 @@ func (u *unit) keyLiterals() (changed bool) {
 		}
 		fields, ok := t.(*types.Struct)
 		_, keyed := literal.Elts[0].(*ast.KeyValueExpr)
-		if !ok || keyed || fields.NumFields() != len(literal.Elts) || fields.Field(0).Pkg().Path() != "main" {
+		if !ok || keyed || fields.NumFields() != len(literal.Elts) || !IsUsers(fields.Field(0).Pkg()) {
 			continue
 		}
 		for i, value := range literal.Elts {

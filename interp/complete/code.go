@@ -135,7 +135,7 @@ func Members(t types.Type) []types.Object {
 		members = append(members, method.Obj())
 	}
 	return slices.DeleteFunc(members, func(obj types.Object) bool {
-		return obj.Name() == "_" || !obj.Exported() && obj.Pkg() != nil && obj.Pkg().Path() != "main"
+		return obj.Name() == "_" || !obj.Exported() && obj.Pkg() != nil && !check.IsUsers(obj.Pkg())
 	})
 }
 

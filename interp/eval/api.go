@@ -55,10 +55,7 @@ func Fail(err error) { panic(apiFailure{err}) }
 
 func (m *Machine) bindSite(instr ssa.Instruction, callee *ssa.Function, pos token.Pos) error {
 	site := Site{Receiver: value.ReceiverName(callee), Name: value.BaseName(callee), TypeArgs: callee.TypeArgs(), Call: m.Checker.CallText(pos)}
-	if receiver := callee.Signature.Recv(); receiver != nil {
-		site.Params = append(site.Params, receiver.Type())
-	}
-	for param := range callee.Signature.Params().Variables() {
+	for _, param := range value.ParamsOf(callee) {
 		site.Params = append(site.Params, param.Type())
 	}
 	for result := range callee.Signature.Results().Variables() {
@@ -104,7 +101,7 @@ func (m *Machine) apiFunc(key any, signature reflect.Type) reflect.Value {
 	return reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
 		t := m.threadOrDefault()
 		t.poll()
-		m.flush()
+		m.Flush()
 		t.run.inAPI.Add(1)
 		defer t.run.inAPI.Add(-1)
 		results, err := bound.(APIFunc)(Invocation{t.run.ctx, t.env, args})

@@ -135,3 +135,23 @@ func (e *emitter) laterCall(instr ssa.CallInstruction, owner operand, schedule f
 		return nil
 	}), append([]operand{owner, target}, args...)...)
 }
+
+func (e *emitter) makeClosure(v *ssa.MakeClosure) {
+	fn := v.Fn.(*ssa.Function)
+	body, signature := e.code(fn), e.signatureShape(e.Universe.Signature(fn))
+	to, bindings := e.operand(v), e.operands(v.Bindings)
+	var like values
+	for _, free := range fn.FreeVars {
+		like = append(like, reflect.New(e.erase(free)).Elem())
+	}
+	e.do(func(f *frame) {
+		closure := &value.Closure{Fn: fn, Bindings: make(values, len(bindings))}
+		for i, binding := range bindings {
+			typ := native.Word(like[i].Type())
+			copied := native.New(typ)
+			native.Move(typ, copied, f.at(binding))
+			closure.Bindings[i] = native.ValueAt(like[i], copied)
+		}
+		*in[native.Func](f, to) = native.Label(body.funcValue(closure.Bindings, signature), closure)
+	})
+}

@@ -3,7 +3,9 @@
 // yaegi misreads much ordinary Go, so it is never given the user's. Each SSA function is
 // printed, at its first call, as a Go function of labels, jumps, comparisons and arithmetic, over
 // registers that have the layout of the real types (emit.go). Whatever touches memory or calls is an
-// action of the host's on those registers (host.go), and frames, defers and panics are kept here (code.go, thread.go).
+// action of the host's on those registers (instruction.go), and frames, defers and panics are kept here (code.go, thread.go).
+//
+// An entry starts at [Machine.Run]. Library functions that could end the process have stand-ins (shims.go).
 package eval
 
 import (
@@ -136,7 +138,7 @@ func (m *Machine) Variables() []Variable { return m.variables(m.Checker.Defined(
 
 func (m *Machine) variables(objects []types.Object) (list []Variable) {
 	for _, obj := range objects {
-		if v, ok := obj.(*types.Var); ok && v.Pkg().Path() == "main" {
+		if v, ok := obj.(*types.Var); ok && check.IsUsers(v.Pkg()) {
 			list = append(list, Variable{v.Name(), v.Type(), m.cell(m.Checker.Global(v)).Elem()})
 		}
 	}

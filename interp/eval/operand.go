@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/value"
 	"github.com/gospark/gospark/interp/value/native"
 )
@@ -200,7 +201,7 @@ func (e *emitter) operands(values []ssa.Value) []operand {
 
 // global returns where a variable's address lies. For those of the session, it is looked up once in each call.
 func (e *emitter) global(global *ssa.Global) operand {
-	if global.Pkg.Pkg.Path() != "main" {
+	if !check.IsUsers(global.Pkg.Pkg) {
 		return constant(e.LibraryVariable(global))
 	}
 	register, fn, live := e.newRegister(reflect.TypeFor[unsafe.Pointer]()), e.fn, e.cell(global).UnsafePointer()

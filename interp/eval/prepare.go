@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/gospark/gospark/interp/capture"
 	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/value"
 )
@@ -34,7 +33,7 @@ func (m *Machine) pin(fn *ssa.Function) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, operand := range capture.Operands(fn) {
+	for _, operand := range check.Operands(fn) {
 		if global, ok := operand.(*ssa.Global); ok {
 			m.pinned[global] = true
 		}
@@ -64,7 +63,7 @@ func (m *Machine) prepareFrom(fn *ssa.Function, usedAt token.Pos) (err error) {
 	}()
 	m.Universe.NameLocalTypes(fn)
 	written := m.isWritten(fn)
-	for instr, operand := range capture.Operands(fn) {
+	for instr, operand := range check.Operands(fn) {
 		if written && instr.Pos().IsValid() {
 			pos = instr.Pos()
 		}
@@ -96,7 +95,7 @@ func (m *Machine) unprepare(functions []*ssa.Function) {
 	defer m.prepareMu.Unlock()
 	for _, fn := range functions {
 		delete(m.prepared, fn)
-		for instr := range capture.Operands(fn) {
+		for instr := range check.Operands(fn) {
 			m.sites.Delete(instr)
 		}
 	}

@@ -30,6 +30,3 @@ func (m *Machine) Repeat(site Site, args []reflect.Value) ([]reflect.Value, erro
 
 // Variable returns a variable of the session itself.
 func (m *Machine) Variable(global *ssa.Global) reflect.Value { return m.cell(global).Elem() }
-
-// Flush returns once all that the user's code has printed has reached Stdout and Stderr.
-func (m *Machine) Flush() { m.flush() }

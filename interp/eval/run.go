@@ -67,7 +67,7 @@ func (m *Machine) runAsEntry(ctx context.Context, f func()) error {
 	}
 	r := m.newRun(ctx)
 	defer m.current.Store(m.current.Swap(r))
-	defer m.flush()
+	defer m.Flush()
 	done := make(chan struct{})
 	m.watch.running.Add(1)
 	main := &thread{machine: m, run: r, counted: true}

@@ -29,7 +29,8 @@ func newStream(target io.Writer) *stream {
 	return &stream{target: target}
 }
 
-func (m *Machine) flush() {
+// Flush returns once all that the user's code has printed has reached Stdout and Stderr.
+func (m *Machine) Flush() {
 	m.stdout.flush()
 	m.stderr.flush()
 }

@@ -81,9 +81,7 @@ func (sh *shell) atFailedStep(err error) error {
 	if offset < 0 || offset != strings.LastIndex(source.Text, step.Site.Text) {
 		return err
 	}
-	start := strings.LastIndexByte(source.Text[:offset], '\n') + 1
-	at := check.Position{Entry: source.Entry, File: source.File, Line: source.Line + strings.Count(source.Text[:start], "\n"), Column: offset - start + 1}
-	at.Text, _, _ = strings.Cut(source.Text[start:], "\n")
+	at := source.PositionAt(offset)
 	if at.Entry == mistake.Position.Entry {
 		moved.Position = at
 		return &moved

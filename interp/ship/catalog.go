@@ -16,7 +16,7 @@ import (
 // catalog numbers the functions, globals and types of a session in the order in which a walk of
 // its entries meets them. Processes that check the same entries therefore agree on the numbers.
 type catalog struct {
-	program *ssa.Program
+	checker *check.Checker
 
 	mu          sync.Mutex
 	members     []ssa.Value // functions and globals
@@ -25,8 +25,8 @@ type catalog struct {
 	typeIndex   typeutil.Map
 }
 
-func newCatalog(program *ssa.Program) *catalog {
-	return &catalog{program: program, memberIndex: map[ssa.Value]int{}}
+func newCatalog(checker *check.Checker) *catalog {
+	return &catalog{checker: checker, memberIndex: map[ssa.Value]int{}}
 }
 
 // addEntry returns the globals that are new to the catalog.
@@ -65,31 +65,23 @@ func (c *catalog) addCode(fn *ssa.Function) {
 	for _, member := range c.namedBy(fn) {
 		c.addMember(member)
 	}
-	for _, block := range fn.Blocks {
-		for _, instruction := range block.Instrs {
-			if boxing, ok := instruction.(*ssa.MakeInterface); ok {
-				c.addType(boxing.X.Type())
-			}
+	for instr, operand := range check.Operands(fn) {
+		if _, boxes := instr.(*ssa.MakeInterface); boxes {
+			c.addType(operand.Type())
 		}
 	}
 }
 
 // namedBy lists the functions and globals that fn names, and the methods of what it puts in interfaces.
 func (c *catalog) namedBy(fn *ssa.Function) (members []ssa.Value) {
-	var operands []*ssa.Value
-	for _, block := range fn.Blocks {
-		for _, instruction := range block.Instrs {
-			operands = instruction.Operands(operands[:0])
-			for _, operand := range operands {
-				switch member := (*operand).(type) {
-				case *ssa.Function, *ssa.Global:
-					members = append(members, member)
-				}
-			}
-			if boxing, ok := instruction.(*ssa.MakeInterface); ok {
-				for _, method := range c.methods(boxing.X.Type()) {
-					members = append(members, method)
-				}
+	for instr, operand := range check.Operands(fn) {
+		switch operand.(type) {
+		case *ssa.Function, *ssa.Global:
+			members = append(members, operand)
+		}
+		if _, boxes := instr.(*ssa.MakeInterface); boxes {
+			for _, method := range c.methods(operand.Type()) {
+				members = append(members, method)
 			}
 		}
 	}
@@ -122,10 +114,10 @@ func (c *catalog) implicitMethods(t types.Type) (methods []*ssa.Function) {
 
 func (c *catalog) methodsOf(t types.Type, wanted func(name string) bool) (methods []*ssa.Function) {
 	for selection := range types.NewMethodSet(t).Methods() {
-		if !isUsers(selection.Obj().Pkg()) || !wanted(selection.Obj().Name()) {
+		if !check.IsUsers(selection.Obj().Pkg()) || !wanted(selection.Obj().Name()) {
 			continue
 		}
-		if method := c.program.MethodValue(selection); method != nil {
+		if method := c.checker.Method(selection); method != nil {
 			methods = append(methods, method)
 		}
 	}
@@ -146,7 +138,7 @@ func (c *catalog) addType(t types.Type) {
 			c.addType(argument)
 		}
 		// What the library's plain types hold is compiled in, and needs no number.
-		if pkg := t.Obj().Pkg(); t.TypeArgs() != nil || isUsers(pkg) || pkg != nil && pkg.Path() == check.APIPath {
+		if pkg := t.Obj().Pkg(); t.TypeArgs() != nil || check.IsUsers(pkg) || pkg != nil && pkg.Path() == check.APIPath {
 			c.addType(t.Underlying())
 		}
 	case *types.Struct:

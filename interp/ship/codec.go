@@ -2,7 +2,6 @@ package ship
 
 import (
 	"errors"
-	"go/types"
 	"reflect"
 	"sync"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/eval"
 	"github.com/gospark/gospark/interp/value"
-	"github.com/gospark/gospark/interp/value/native"
 	"github.com/gospark/gospark/rdd/column/graph"
 )
 
@@ -41,7 +39,7 @@ const (
 
 func newCodec(machine *eval.Machine) *codec {
 	return &codec{
-		machine: machine, universe: machine.Universe, catalog: newCatalog(machine.Checker.Program),
+		machine: machine, universe: machine.Universe, catalog: newCatalog(machine.Checker),
 		libraryValues: map[unsafe.Pointer]int{}, zones: map[string]*time.Location{},
 		sentinels: map[int]error{}, sentinelNumbers: map[error]int{},
 	}
@@ -61,7 +59,7 @@ func (c *codec) addEntry(entry *check.Entry) {
 
 // pointerIn returns the pointer that a variable of the library's holds, if it holds one.
 func (c *codec) pointerIn(global *ssa.Global) reflect.Value {
-	if isUsers(global.Pkg.Pkg) {
+	if check.IsUsers(global.Pkg.Pkg) {
 		return reflect.Value{}
 	}
 	held := reflect.Indirect(c.machine.LibraryVariable(global))
@@ -144,18 +142,6 @@ func (c *codec) sentinel(n int, text string) error {
 	}
 	return c.sentinels[n]
 }
-
-func anchorType() unsafe.Pointer { return native.Word(reflect.TypeFor[int]()) }
-
-// isCompiled reports whether the type is in the binary. source is what the session made it for, if anything.
-func isCompiled(t reflect.Type, source types.Type) bool {
-	if named, ok := source.(*types.Named); ok {
-		return named.TypeArgs() == nil && !isUsers(named.Obj().Pkg()) && t.PkgPath() != check.APIPath
-	}
-	return source == nil && t.Name() != "" || t == reflect.TypeFor[any]() || t == reflect.TypeFor[struct{}]()
-}
-
-func isUsers(pkg *types.Package) bool { return pkg != nil && pkg.Path() == "main" }
 
 // EncodeValues implements spark.Values.
 func (c *codec) EncodeValues(values []reflect.Value) (_ []byte, err error) {

@@ -4,10 +4,12 @@ import (
 	"go/constant"
 	"go/types"
 	"reflect"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/value/native"
 )
 
@@ -45,17 +47,19 @@ func (u *Universe) codeOf(closure *Closure, signature reflect.Type) native.Func 
 // Signature returns the run-time type of fn, with its receiver as the first parameter.
 func (u *Universe) Signature(fn *ssa.Function) reflect.Type {
 	signature := fn.Signature
-	if receiver := signature.Recv(); receiver != nil || signature.TypeParams() != nil {
-		var params []*types.Var
-		if receiver != nil {
-			params = append(params, receiver)
-		}
-		for param := range signature.Params().Variables() {
-			params = append(params, param)
-		}
-		signature = types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), signature.Results(), signature.Variadic())
+	if signature.Recv() != nil || signature.TypeParams() != nil {
+		signature = types.NewSignatureType(nil, nil, nil, types.NewTuple(ParamsOf(fn)...), signature.Results(), signature.Variadic())
 	}
 	return u.Erase(signature)
+}
+
+// ParamsOf returns the parameters of fn, with its receiver first.
+func ParamsOf(fn *ssa.Function) []*types.Var {
+	var params []*types.Var
+	if receiver := fn.Signature.Recv(); receiver != nil {
+		params = append(params, receiver)
+	}
+	return slices.AppendSeq(params, fn.Signature.Params().Variables())
 }
 
 // PackageOf returns the import path of the package that declares fn. Closures and wrappers have that of their source.
@@ -66,7 +70,7 @@ func PackageOf(fn *ssa.Function) string {
 	if obj := fn.Object(); obj != nil && obj.Pkg() != nil {
 		return obj.Pkg().Path()
 	}
-	return "main"
+	return check.UserPath
 }
 
 // ReceiverName returns the name of the type on which fn is declared, such as "RDD", or "" for a function.

@@ -1,7 +1,6 @@
 package value
 
 import (
-	"fmt"
 	"go/types"
 	"reflect"
 	"sync/atomic"
@@ -113,38 +112,3 @@ func (c *Concrete) Unbox(v any) unsafe.Pointer {
 }
 
 func wordOf(v any) unsafe.Pointer { return (*Iface)(unsafe.Pointer(&v)).Tab }
-
-// RuntimeError is a panic that Go's run time would raise.
-type RuntimeError string
-
-func (e RuntimeError) Error() string { return string(e) }
-
-// RuntimeError marks the type as a runtime.Error.
-func (RuntimeError) RuntimeError() {}
-
-// NilDereference is the panic for following a nil pointer, function or interface.
-const NilDereference = RuntimeError("runtime error: invalid memory address or nil pointer dereference")
-
-// AssertionError is the panic for asserting that v, of the interface type from, is of type to.
-func AssertionError(v any, from, to reflect.Type) RuntimeError {
-	held := reflect.TypeOf(v)
-	switch {
-	case v == nil && to.Kind() == reflect.Interface:
-		return RuntimeError(fmt.Sprintf("interface conversion: interface is nil, not %v", to))
-	case v == nil:
-		return RuntimeError(fmt.Sprintf("interface conversion: %v is nil, not %v", from, to))
-	case to.Kind() == reflect.Interface:
-		missing := ""
-		for want := range to.Methods() {
-			if _, ok := held.MethodByName(want.Name); !ok || missing == "" {
-				if missing = want.Name; !ok {
-					break
-				}
-			}
-		}
-		return RuntimeError(fmt.Sprintf("interface conversion: %v is not %v: missing method %s", held, to, missing))
-	case held.String() == to.String():
-		return RuntimeError(fmt.Sprintf("interface conversion: %v is %v, not %v (types from different scopes)", from, held, to))
-	}
-	return RuntimeError(fmt.Sprintf("interface conversion: %v is %v, not %v", from, held, to))
-}

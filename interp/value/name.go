@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/gospark/gospark/interp/check"
 )
 
 // NameLocalTypes notes which instance of a generic function has declared the types inside it,
 // for they are named after its type arguments. Call it before any type of fn is erased.
 func (u *Universe) NameLocalTypes(fn *ssa.Function) {
-	if len(fn.TypeArgs()) == 0 || fn.Syntax() == nil || PackageOf(fn) != "main" {
+	if len(fn.TypeArgs()) == 0 || fn.Syntax() == nil || PackageOf(fn) != check.UserPath {
 		return
 	}
 	outermost := fn
@@ -35,14 +37,8 @@ func (u *Universe) NameLocalTypes(fn *ssa.Function) {
 		}
 		return false
 	}
-	for _, block := range fn.Blocks {
-		for _, instr := range block.Instrs {
-			for _, operand := range instr.Operands(nil) {
-				if *operand != nil {
-					Reaches((*operand).Type(), note)
-				}
-			}
-		}
+	for _, operand := range check.Operands(fn) {
+		Reaches(operand.Type(), note)
 	}
 }
 

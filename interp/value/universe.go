@@ -108,7 +108,7 @@ func (u *Universe) Field(t types.Type, i int) reflect.StructField {
 // isOwn reports whether a type is declared by the user or by the API, rather than by the library.
 func isOwn(t *types.Named) bool {
 	pkg := t.Obj().Pkg()
-	return pkg != nil && (pkg.Path() == "main" || pkg.Path() == check.APIPath)
+	return check.IsUsers(pkg) || pkg != nil && pkg.Path() == check.APIPath
 }
 
 // Reaches reports whether found holds for t or for any type that a value of t can lead to without passing through an interface.

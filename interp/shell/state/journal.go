@@ -15,8 +15,8 @@ import (
 // journalsKept is how many ended sessions stay on disk.
 const journalsKept = 10
 
-// ErrNoSession means that no earlier session left anything to restore.
-var ErrNoSession = errors.New("there is no earlier session to resume")
+// errNoSession means that no earlier session left anything to restore.
+var errNoSession = errors.New("there is no earlier session to resume")
 
 // Start is how a session began.
 type Start struct {
@@ -105,7 +105,7 @@ func (d Dir) LastSession() (Start, []Record, error) {
 		return Start{}, nil, err
 	}
 	if len(ended) == 0 {
-		return Start{}, nil, ErrNoSession
+		return Start{}, nil, errNoSession
 	}
 	file, err := os.Open(ended[0])
 	if err != nil {

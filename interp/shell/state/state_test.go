@@ -71,7 +71,7 @@ func TestTrimmingKeepsTheNewestAndTheMode(t *testing.T) {
 
 func TestLastSessionSkipsRunningAndEmptyOnes(t *testing.T) {
 	d := Dir(filepath.Join(t.TempDir(), "gospark"))
-	if _, _, err := d.LastSession(); !errors.Is(err, ErrNoSession) {
+	if _, _, err := d.LastSession(); !errors.Is(err, errNoSession) {
 		t.Fatalf("with no journal: %v", err)
 	}
 	crashed := d.NewJournal(Start{Arguments: []string{"a.log"}})

@@ -168,7 +168,7 @@ func Lines(printed string) []string {
 func FormatCommand(arguments []string) string {
 	line := "$ " + program
 	for _, argument := range arguments {
-		line += " " + Quote(argument)
+		line += " " + quoted(argument)
 	}
 	return line + "\n"
 }

@@ -55,7 +55,7 @@ func TestWordsUndoesQuote(t *testing.T) {
 		for i := range word {
 			word[i] = alphabet[random.IntN(len(alphabet))]
 		}
-		if got, plain := Words("x " + Quote(string(word))); !plain || !slices.Equal(got, []string{"x", string(word)}) {
+		if got, plain := Words("x " + quoted(string(word))); !plain || !slices.Equal(got, []string{"x", string(word)}) {
 			t.Fatalf("%q came back as %q", word, got)
 		}
 	}

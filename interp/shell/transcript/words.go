@@ -36,8 +36,8 @@ func Words(line string) (words []string, plain bool) {
 	return words, plain && quote == 0
 }
 
-// Quote returns a word as Words, or a shell, would read it back.
-func Quote(word string) string {
+// quoted returns a word as Words, or a shell, would read it back.
+func quoted(word string) string {
 	if word != "" && !strings.ContainsAny(word, " \t\n'\"\\|&;<>$`()*?[]{}#") {
 		return word
 	}

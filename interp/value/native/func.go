@@ -43,23 +43,6 @@ func FuncAs(f Func, t reflect.Type) reflect.Value {
 	return reflect.ValueOf(*(*any)(unsafe.Pointer(&[2]unsafe.Pointer{Word(t), f})))
 }
 
-// madeFunc is what a func value from reflect.MakeFunc points to.
-type madeFunc struct {
-	code, stack, argumentBytes, pointerRegisters uintptr
-	typ                                          unsafe.Pointer
-	body                                         func([]reflect.Value) []reflect.Value
-}
-
-// BodyOf returns the function from which reflect.MakeFunc made v, to be called without
-// reflect's marshalling. For any other function it returns v.Call.
-func BodyOf(v reflect.Value) func([]reflect.Value) []reflect.Value {
-	f := FuncOf(v)
-	if sample := FuncOf(reflect.MakeFunc(v.Type(), nil)); *(*uintptr)(f) == *(*uintptr)(sample) && (*madeFunc)(f).typ == Word(v.Type()) {
-		return (*madeFunc)(f).body
-	}
-	return v.Call
-}
-
 // Entry is the code address of a method.
 type Entry int32
 
@@ -104,10 +87,9 @@ type itab struct {
 func ConcreteWord(tab unsafe.Pointer) unsafe.Pointer { return (*itab)(tab).concrete }
 
 // MethodAt returns method i of the non-empty interface whose first word is tab. It takes the second word, and then the arguments.
-func MethodAt(tab unsafe.Pointer, i int) Func { return unsafe.Add(tab, MethodOffset(i)) }
-
-// MethodOffset is what MethodAt adds to tab.
-func MethodOffset(i int) uintptr { return unsafe.Offsetof(itab{}.methods) + uintptr(i)*wordSize }
+func MethodAt(tab unsafe.Pointer, i int) Func {
+	return unsafe.Add(tab, unsafe.Offsetof(itab{}.methods)+uintptr(i)*wordSize)
+}
 
 //go:linkname getitab runtime.getitab
 func getitab(iface, concrete unsafe.Pointer, mayFail bool) unsafe.Pointer

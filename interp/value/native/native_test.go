@@ -101,13 +101,3 @@ func TestGoroutine(t *testing.T) {
 		t.Error("the numbers do not tell goroutines apart")
 	}
 }
-
-func TestBodyOf(t *testing.T) {
-	made := reflect.MakeFunc(reflect.TypeFor[func()](), func(args []reflect.Value) []reflect.Value { return args })
-	if len(BodyOf(made)(make([]reflect.Value, 3))) != 3 { // reflect would refuse these arguments
-		t.Error("the body is not called directly")
-	}
-	if got := BodyOf(reflect.ValueOf(func() int { return 1 }))(nil); got[0].Int() != 1 {
-		t.Error(got)
-	}
-}
