@@ -1,13 +1,11 @@
 package shell
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"go/token"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,117 +18,29 @@ import (
 	"github.com/gospark/gospark/memory"
 )
 
-// settings is a parsed command line.
-type settings struct {
-	files   []string
-	scripts []script
-	stay    bool // at the prompt, after the scripts
+// flagParser fills settings from a command line.
+type flagParser struct {
+	settings *settings
+	set      *flag.FlagSet
+	invalid  error // the first bad value, in our own words
 
-	vars      map[string]string
-	memory    memory.Config
-	cluster   *interp.ClusterOptions // nil for the embedded engine
-	splitSize int64
-	zone      *time.Location
-	format    render.Format
-
-	check                            []string
-	update, resume, keepGoing, quiet bool
-	overwrite, strict, interpret     bool
-	help, version                    bool
-	// flags are those that describe the session, rather than what to do in it.
-	flags []setFlag
+	// These make up the memory configuration, once all are known.
+	budget int64
+	cores  int
+	conf   []setFlag
 }
-
-// script is code from -e, or the path given to -f or -i.
-type script struct{ code, path string }
-
-type setFlag struct{ name, value string }
 
 // parseArguments accepts flags and files in any order, up to a "--".
 func parseArguments(arguments []string) (*settings, error) {
 	s := &settings{vars: map[string]string{}, zone: time.Local, format: render.Table}
-	var budget int64
-	var cores int
-	var conf []setFlag
-
-	set := flag.NewFlagSet("", flag.ContinueOnError)
-	set.SetOutput(io.Discard)
-	var invalid error
-	valued := func(name string, parse func(string) error) {
-		set.Func(name, "", func(value string) error {
-			if err := parse(value); err != nil {
-				invalid = fmt.Errorf("--%s: %w", name, err)
-			}
-			return invalid
-		})
+	p := &flagParser{settings: s, set: flag.NewFlagSet("", flag.ContinueOnError)}
+	p.set.SetOutput(io.Discard)
+	p.declareFlags()
+	if err := p.parse(arguments); err != nil {
+		return nil, err
 	}
-	setting := func(name string, parse func(string) error) {
-		valued(name, func(value string) error {
-			s.flags = append(s.flags, setFlag{name, value})
-			return parse(value)
-		})
-	}
-	valued("e", func(code string) error { s.scripts = append(s.scripts, script{code: code}); return nil })
-	valued("f", func(path string) error { s.scripts = append(s.scripts, script{path: path}); return nil })
-	valued("i", func(path string) error { s.scripts, s.stay = append(s.scripts, script{path: path}), true; return nil })
-	valued("check", func(path string) error { s.check = append(s.check, path); return nil })
-	setting("var", func(text string) error {
-		name, value, ok := strings.Cut(text, "=")
-		if !ok || !token.IsIdentifier(name) {
-			return fmt.Errorf("%q is not NAME=VALUE, with a Go identifier for NAME", text)
-		}
-		s.vars[name] = value
-		return nil
-	})
-	setting("conf", func(text string) error {
-		key, value, ok := strings.Cut(text, "=")
-		if !ok {
-			return fmt.Errorf("%q is not KEY=VALUE", text)
-		}
-		conf = append(conf, setFlag{key, value})
-		return nil
-	})
-	setting("memory", func(text string) (err error) { budget, err = positiveSize(text); return err })
-	setting("split-size", func(text string) (err error) { s.splitSize, err = positiveSize(text); return err })
-	setting("cores", func(text string) (err error) { cores, err = positiveNumber(text); return err })
-	setting("master", func(url string) error {
-		slots, cluster, err := parseMaster(url)
-		if s.cluster = cluster; slots > 0 {
-			cores = slots
-		}
-		return err
-	})
-	setting("format", func(name string) (err error) { s.format, err = render.ParseFormat(name); return err })
-	setting("tz", func(name string) (err error) { s.zone, err = parseZone(name); return err })
-	for name, target := range map[string]*bool{
-		"update": &s.update, "resume": &s.resume, "keep-going": &s.keepGoing, "quiet": &s.quiet, "q": &s.quiet,
-		"overwrite": &s.overwrite, "strict": &s.strict, "interpret": &s.interpret,
-		"help": &s.help, "h": &s.help, "version": &s.version,
-	} {
-		set.BoolVar(target, name, false, "")
-	}
-
-	for len(arguments) > 0 {
-		if err := set.Parse(arguments); invalid != nil {
-			return nil, invalid
-		} else if err != nil {
-			return nil, explainFlagError(set, err)
-		}
-		rest := set.Args()
-		if used := len(arguments) - len(rest); len(rest) == 0 || used > 0 && arguments[used-1] == "--" {
-			s.files = append(s.files, rest...)
-			break
-		}
-		s.files, arguments = append(s.files, rest[0]), rest[1:]
-	}
-	set.Visit(func(f *flag.Flag) {
-		if slices.Contains([]string{"quiet", "overwrite", "strict", "interpret"}, f.Name) {
-			s.flags = append(s.flags, setFlag{f.Name, f.Value.String()})
-		}
-	})
-
-	s.memory = memory.NewConfig(budget, cores)
-	for _, c := range conf {
+	s.memory = memory.NewConfig(p.budget, p.cores)
+	for _, c := range p.conf {
 		if err := s.configure(c.name, c.value); err != nil {
 			return nil, fmt.Errorf("--conf: %w", err)
 		}
@@ -141,65 +51,89 @@ func parseArguments(arguments []string) (*settings, error) {
 	return s, s.validate()
 }
 
-func (s *settings) validate() error {
-	switch {
-	case s.update && len(s.check) == 0:
-		return errors.New("--update needs --check FILE")
-	case len(s.check) > 0 && (len(s.scripts) > 0 || s.resume):
-		return errors.New("--check cannot be combined with -e, -f, -i or --resume")
-	}
-	return s.memory.Validate()
-}
-
-// takesData reports whether piped input is data, as it is when a FILE is "-" or all the code comes from elsewhere.
-func (s *settings) takesData() bool {
-	return (len(s.scripts) > 0 && !s.stay || slices.Contains(s.files, "-")) && !slices.Contains(s.scripts, script{path: "-"})
-}
-
-// anchorPaths makes the paths of the command line mean the same from another directory.
-func (s *settings) anchorPaths(directory string) {
-	anchor := func(path *string) {
-		if *path != "" && *path != "-" && !filepath.IsAbs(*path) && !strings.HasPrefix(*path, "~/") {
-			*path = filepath.Join(directory, *path)
+// valued declares a flag that takes a value.
+func (p *flagParser) valued(name string, parse func(string) error) {
+	p.set.Func(name, "", func(value string) error {
+		if err := parse(value); err != nil {
+			p.invalid = fmt.Errorf("--%s: %w", name, err)
 		}
-	}
-	for i := range s.files {
-		anchor(&s.files[i])
-	}
-	for i := range s.scripts {
-		anchor(&s.scripts[i].path)
-	}
+		return p.invalid
+	})
 }
 
-// arguments spells out a command line that starts a like session, with the flags that keep accepts.
-func (s *settings) arguments(keep func(name string) bool) []string {
-	var arguments []string
-	for _, f := range s.flags {
-		if keep(f.name) {
-			arguments = append(arguments, "--"+f.name+"="+f.value)
+// setting is valued for a flag that describes the session, which :save and --resume repeat.
+func (p *flagParser) setting(name string, parse func(string) error) {
+	p.valued(name, func(value string) error {
+		p.settings.flags = append(p.settings.flags, setFlag{name, value})
+		return parse(value)
+	})
+}
+
+func (p *flagParser) declareFlags() {
+	s := p.settings
+	p.valued("e", func(code string) error { s.scripts = append(s.scripts, script{code: code}); return nil })
+	p.valued("f", func(path string) error { s.scripts = append(s.scripts, script{path: path}); return nil })
+	p.valued("i", func(path string) error { s.scripts, s.stay = append(s.scripts, script{path: path}), true; return nil })
+	p.valued("check", func(path string) error { s.check = append(s.check, path); return nil })
+	p.setting("var", func(text string) error {
+		name, value, ok := strings.Cut(text, "=")
+		if !ok || !token.IsIdentifier(name) {
+			return fmt.Errorf("%q is not NAME=VALUE, with a Go identifier for NAME", text)
 		}
+		s.vars[name] = value
+		return nil
+	})
+	p.setting("conf", func(text string) error {
+		key, value, ok := strings.Cut(text, "=")
+		if !ok {
+			return fmt.Errorf("%q is not KEY=VALUE", text)
+		}
+		p.conf = append(p.conf, setFlag{key, value})
+		return nil
+	})
+	p.setting("memory", func(text string) (err error) { p.budget, err = positiveSize(text); return err })
+	p.setting("split-size", func(text string) (err error) { s.splitSize, err = positiveSize(text); return err })
+	p.setting("cores", func(text string) (err error) { p.cores, err = positiveNumber(text); return err })
+	p.setting("master", func(url string) error {
+		slots, cluster, err := parseMaster(url)
+		if s.cluster = cluster; slots > 0 {
+			p.cores = slots
+		}
+		return err
+	})
+	p.setting("format", func(name string) (err error) { s.format, err = render.ParseFormat(name); return err })
+	p.setting("tz", func(name string) (err error) { s.zone, err = parseZone(name); return err })
+	for name, target := range map[string]*bool{
+		"update": &s.update, "resume": &s.resume, "keep-going": &s.keepGoing, "quiet": &s.quiet, "q": &s.quiet,
+		"overwrite": &s.overwrite, "strict": &s.strict, "interpret": &s.interpret,
+		"help": &s.help, "h": &s.help, "version": &s.version,
+	} {
+		p.set.BoolVar(target, name, false, "")
 	}
-	if slices.ContainsFunc(s.files, func(file string) bool { return strings.HasPrefix(file, "-") }) {
-		arguments = append(arguments, "--")
-	}
-	return append(arguments, s.files...)
 }
 
-// over returns the settings of an earlier command line, overridden by the flags of s, and by its files if it has any.
-func (s *settings) over(earlier []string) (*settings, error) {
-	var overrides []string
-	for _, f := range s.flags {
-		overrides = append(overrides, "--"+f.name+"="+f.value)
+// parse starts package flag again after each file, since it stops at the first.
+func (p *flagParser) parse(arguments []string) error {
+	s := p.settings
+	for len(arguments) > 0 {
+		if err := p.set.Parse(arguments); p.invalid != nil {
+			return p.invalid
+		} else if err != nil {
+			return explainFlagError(p.set, err)
+		}
+		rest := p.set.Args()
+		if used := len(arguments) - len(rest); len(rest) == 0 || used > 0 && arguments[used-1] == "--" {
+			s.files = append(s.files, rest...)
+			break
+		}
+		s.files, arguments = append(s.files, rest[0]), rest[1:]
 	}
-	end := len(earlier)
-	if i := slices.Index(earlier, "--"); i >= 0 {
-		end = i
-	}
-	merged, err := parseArguments(slices.Concat(earlier[:end], overrides, earlier[end:]))
-	if err == nil && len(s.files) > 0 {
-		merged.files = s.files
-	}
-	return merged, err
+	p.set.Visit(func(f *flag.Flag) {
+		if slices.Contains([]string{"quiet", "overwrite", "strict", "interpret"}, f.Name) {
+			s.flags = append(s.flags, setFlag{f.Name, f.Value.String()})
+		}
+	})
+	return nil
 }
 
 func explainFlagError(set *flag.FlagSet, err error) error {

@@ -127,16 +127,14 @@ func (sh *shell) start(ctx context.Context) error {
 		return sh.interruptibly(ctx, sh.checkAll)
 	}
 
-	terminal := terminalOf(sh.process.Stdin)
-	readsEntries := len(sh.settings.scripts) == 0 || sh.settings.stay
-	if terminal == nil && readsEntries && sh.settings.takesData() {
-		var err error
-		if terminal, err = os.OpenFile("/dev/tty", os.O_RDWR, 0); err != nil {
-			return errors.New("standard input is the data, and there is no terminal for the prompt; give the code with -e or -f")
-		}
-		defer func() { _ = terminal.Close() }()
+	terminal, err := sh.findTerminal()
+	if err != nil {
+		return err
 	}
-	if terminal != nil && readsEntries {
+	if terminal != nil {
+		if terminal != sh.process.Stdin {
+			defer func() { _ = terminal.Close() }()
+		}
 		sh.openState()
 		if err := sh.openPrompt(terminal); err != nil {
 			return err
@@ -151,21 +149,39 @@ func (sh *shell) start(ctx context.Context) error {
 	if sh.prompter != nil {
 		sh.greet()
 	}
-	err := sh.interruptibly(ctx, func(ctx context.Context) error {
-		if sh.settings.resume {
-			if err := sh.resume(ctx, journal); err != nil {
-				return err
-			}
-		}
-		err := sh.runScripts(ctx)
-		if readsEntries && sh.prompter == nil && (err == nil || sh.settings.keepGoing && errors.Is(err, errReported)) {
-			return cmp.Or(sh.runStream(ctx, sh.process.Stdin), err)
-		}
-		return err
-	})
+	err = sh.interruptibly(ctx, func(ctx context.Context) error { return sh.runUnprompted(ctx, journal) })
 	if sh.prompter == nil || endsShell(err) {
 		return err
 	}
 	_ = sh.report(err) // the prompt opens regardless
 	return sh.interact(ctx)
+}
+
+// findTerminal returns the terminal for the prompt, or nil if there is to be no prompt.
+func (sh *shell) findTerminal() (*os.File, error) {
+	if !sh.settings.readsEntries() {
+		return nil, nil
+	}
+	if !sh.hasPipedData() {
+		return terminalOf(sh.process.Stdin), nil
+	}
+	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if err != nil {
+		return nil, errors.New("standard input is the data, and there is no terminal for the prompt; give the code with -e or -f")
+	}
+	return terminal, nil
+}
+
+// runUnprompted runs all that is not typed at the prompt: the journal, the scripts, and a script from standard input.
+func (sh *shell) runUnprompted(ctx context.Context, journal []state.Record) error {
+	if sh.settings.resume {
+		if err := sh.resume(ctx, journal); err != nil {
+			return err
+		}
+	}
+	err := sh.runScripts(ctx)
+	if sh.settings.readsEntries() && sh.prompter == nil && !stops(err, sh.settings.keepGoing) {
+		return cmp.Or(sh.runStream(ctx, sh.process.Stdin), err)
+	}
+	return err
 }
