@@ -259,7 +259,9 @@ func TestResumeAfterAFatalError(t *testing.T) {
 	s.press("total, counts := 41, map[int]int{}\r")
 	s.expect("counts[0] = 1; panic(0)\r", "panic")
 	s.press("total++\r")
-	s.Type("var l sync.Locker = new(sync.Mutex); l.Unlock()\r")
+	if err := s.cmd.Process.Signal(syscall.SIGABRT); err != nil {
+		t.Fatal(err)
+	}
 	s.ends(2)
 
 	s = h.start(t, "--resume")

@@ -40,8 +40,14 @@ func (e *emitter) callee(instr ssa.CallInstruction) (target operand, signature r
 	pointer := reflect.TypeFor[unsafe.Pointer]()
 	receiver, method := e.operand(call.Value), e.scratch(pointer, 0)
 	index := e.Universe.Interface(call.Value.Type()).MethodIndex(call.Method.Name())
+	shims := e.lockerShims(call.Method.Name())
 	e.do(func(f *frame) {
-		*in[native.Func](f, method) = native.MethodAt(notNil(in[value.Iface](f, receiver).Tab), index)
+		tab := notNil(in[value.Iface](f, receiver).Tab)
+		code, shimmed := shims[native.ConcreteWord(tab)]
+		if !shimmed {
+			code = native.MethodAt(tab, index)
+		}
+		*in[native.Func](f, method) = code
 	})
 	params := slices.AppendSeq([]reflect.Type{pointer}, signature.Ins())
 	args = slices.Insert(args, 0, receiver.plus(unsafe.Offsetof(value.Iface{}.Data)))

@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/types"
 	"iter"
+	"os"
+	"path/filepath"
 	"reflect"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -152,9 +156,7 @@ func TestStatementsThatHaveRunAreLetGo(t *testing.T) {
 	if got := mustRun(t, m, `res1 + n + count()`).Values[0].Value.Int(); got != 4 {
 		t.Errorf("got %d", got)
 	}
-	for range 3 { // pools take two collections to empty
-		runtime.GC()
-	}
+	collect()
 	if body.Value() != nil {
 		t.Error("the entry's code is still held")
 	}
@@ -219,5 +221,42 @@ func TestTaskFailures(t *testing.T) {
 		if err := m.Within(frozen, env, func() { frozen.Func.Call(nil) }); err == nil || err.Error() != test[1] {
 			t.Errorf("%s: %v", test[0], err)
 		}
+	}
+}
+
+func TestReadingMoreThanFitsIsAPanic(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(value.SurelyFits))
+	path := filepath.Join(t.TempDir(), "sparse")
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 1<<40)); err != nil {
+		t.Skip(err)
+	}
+	m := newMachine(t, Options{})
+	for _, text := range []string{`os.ReadFile(%q)`, `f, _ := os.Open(%q); defer f.Close(); io.ReadAll(f)`} {
+		if _, err := m.Run(t.Context(), check.Source{Text: fmt.Sprintf(text, path)}); err == nil || !strings.Contains(err.Error(), "out of memory") {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestAShadowedVariableStaysOnlyForFunctionsThatReadIt(t *testing.T) {
+	m := newListMachine(t, &output{})
+	mustRun(t, m, `
+		given, read := new([1 << 10]int), new([1 << 10]int)
+		sc.Parallelize([]int{}).Map(func(n int) int { return given[n] })
+		get := func() int { return read[0] }`)
+	pointer := func(name string) weak.Pointer[[1 << 10]int] {
+		return weak.Make((*[1 << 10]int)(m.Variable(m.Checker.Global(m.Checker.Lookup(name).(*types.Var))).UnsafePointer()))
+	}
+	given, read := pointer("given"), pointer("read")
+	mustRun(t, m, `given, read := 0, 0`)
+	collect()
+	if given.Value() != nil || read.Value() == nil {
+		t.Errorf("given is freed: %t; read is freed: %t", given.Value() == nil, read.Value() == nil)
+	}
+}
+
+func collect() {
+	for range 3 { // pools take two collections to empty
+		runtime.GC()
 	}
 }

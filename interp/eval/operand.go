@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -204,13 +205,16 @@ func (e *emitter) global(global *ssa.Global) operand {
 	if !check.IsUsers(global.Pkg.Pkg) {
 		return constant(e.LibraryVariable(global))
 	}
-	register, fn, live := e.newRegister(reflect.TypeFor[unsafe.Pointer]()), e.fn, e.cell(global).UnsafePointer()
+	register, fn := e.newRegister(reflect.TypeFor[unsafe.Pointer]()), e.fn
+	m := e.Machine
+	// Code that only tasks run must not keep the session's own variable alive.
+	live := sync.OnceValue(func() unsafe.Pointer { return m.cell(global).UnsafePointer() })
 	e.target.prologue = append(e.target.prologue, action{position: fn.Pos(), run: func(f *frame) {
-		address := live
 		if f.thread.frozen != nil {
-			address = f.thread.frozenAddress(fn, global)
+			*in[unsafe.Pointer](f, register) = f.thread.frozenAddress(fn, global)
+		} else {
+			*in[unsafe.Pointer](f, register) = live()
 		}
-		*in[unsafe.Pointer](f, register) = address
 	}})
 	return register
 }

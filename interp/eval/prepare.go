@@ -3,6 +3,7 @@ package eval
 import (
 	"go/token"
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -26,7 +27,9 @@ func (m *Machine) prepareEntry(entry *check.Entry) error {
 // pin notes the variables that a function, or a closure inside it, will look for whenever it is called.
 func (m *Machine) pin(fn *ssa.Function) {
 	for _, inner := range fn.AnonFuncs {
-		m.pin(inner)
+		if !check.IsBody(fn) || !goesOnlyToDatasets(inner) {
+			m.pin(inner)
+		}
 	}
 	if check.IsBody(fn) {
 		return
@@ -38,6 +41,25 @@ func (m *Machine) pin(fn *ssa.Function) {
 			m.pinned[global] = true
 		}
 	}
+}
+
+// goesOnlyToDatasets reports whether a function literal is frozen wherever it is used, and so never reads a variable itself.
+func goesOnlyToDatasets(literal ssa.Value) bool {
+	for _, user := range *literal.Referrers() {
+		switch user := user.(type) {
+		case *ssa.MakeClosure:
+			if !goesOnlyToDatasets(user) {
+				return false
+			}
+		case *ssa.Call:
+			if callee := user.Call.StaticCallee(); callee == nil || !value.IsAPI(callee) || !strings.HasSuffix(value.ReceiverName(callee), "RDD") {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 func (m *Machine) prepare(fn *ssa.Function) error {

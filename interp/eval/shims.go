@@ -11,11 +11,13 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/gospark/gospark/interp/stdlib"
 	"github.com/gospark/gospark/interp/value"
+	"github.com/gospark/gospark/interp/value/native"
 )
 
 // shim returns what stands in for a library function that prints, exits, blocks, starts a goroutine or could end the process, or nil.
@@ -138,6 +140,18 @@ func (m *Machine) addSyncShims(shims map[string]any) {
 			m.thread().runAlone(f) // so that a panic is on record before Wait returns
 		})
 	}
+}
+
+// lockerShims returns, by the receiver's type word, the shims of a method that is called through an interface such as sync.Locker.
+func (m *Machine) lockerShims(method string) map[unsafe.Pointer]native.Func {
+	if method != "Lock" && method != "Unlock" {
+		return nil
+	}
+	shims := map[unsafe.Pointer]native.Func{}
+	for _, t := range []reflect.Type{reflect.TypeFor[*sync.Mutex](), reflect.TypeFor[*sync.RWMutex]()} {
+		shims[native.Word(t)] = native.FuncOf(reflect.ValueOf(m.shim("(" + t.String() + ")." + method)))
+	}
+	return shims
 }
 
 // LibraryVariable returns a pointer to a variable of the library.
