@@ -16,9 +16,11 @@ const verifyUpTo = 4 << 20
 // The block cannot be evicted until the reader is closed.
 type Reader struct {
 	contents
-	scratch *Scratch
-	lost    func(cause error) error
-	unpin   func()
+	scratch   *Scratch
+	cancelEnd func() // nil once closed
+	// These are nil for a spill.
+	store *Store
+	block *block
 
 	source         *os.File // open if the frames are not in memory
 	read, unpacked *buffer
@@ -62,26 +64,39 @@ func (r *Reader) buffer(slot **buffer) *buffer {
 
 // Close unpins the block. It may repeat.
 func (r *Reader) Close() {
-	if r.unpin == nil {
+	if r.cancelEnd == nil {
 		return
 	}
+	r.cancelEnd()
 	if r.source != nil {
 		_ = r.source.Close() // it was only read
 	}
 	r.scratch.returnBuffer(r.read)
 	r.scratch.returnBuffer(r.unpacked)
-	unpin := r.unpin
+	if b := r.block; b != nil {
+		r.store.unlock(b, func() { b.readers-- })
+	}
 	*r = Reader{}
-	unpin()
+}
+
+// lost forgets a damaged block, unless it is a checkpoint, which nothing can replace.
+func (r *Reader) lost(cause error) error {
+	s, b := r.store, r.block
+	if b == nil {
+		return &LostError{BlockID{Kind: Spilled}, cause}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if b.id.Kind != Checkpoint && !b.removed {
+		s.counters.Lost++
+		s.unlink(b)
+	}
+	return &LostError{b.id, cause}
 }
 
 // start opens the reader's file, if it needs one, and ties the reader to the task.
-func (r *Reader) start(task *memory.Task, unpin func()) (err error) {
-	cancelEnd := task.OnEnd(r.Close)
-	r.unpin = func() {
-		cancelEnd()
-		unpin()
-	}
+func (r *Reader) start(task *memory.Task) (err error) {
+	r.cancelEnd = task.OnEnd(r.Close)
 	if r.inMemory {
 		return nil
 	}
@@ -94,8 +109,8 @@ func (r *Reader) start(task *memory.Task, unpin func()) (err error) {
 
 // read returns a reader of a block whose read lock the task holds, and passes that lock to it.
 func (s *Store) read(task *memory.Task, b *block) (*Reader, error) {
-	r := &Reader{contents: b.contents, scratch: s.scratch, lost: func(cause error) error { return s.lose(b, cause) }}
-	err := r.start(task, func() { s.unlock(b, func() { b.readers-- }) })
+	r := &Reader{contents: b.contents, scratch: s.scratch, store: s, block: b}
+	err := r.start(task)
 	if err == nil && b.id.Kind == Cached && !r.inMemory {
 		err = s.promote(b, r)
 		if err == nil && !r.inMemory && r.file.size <= verifyUpTo {
@@ -115,17 +130,6 @@ func (s *Store) read(task *memory.Task, b *block) (*Reader, error) {
 		b.dataset.hits[b.id.Partition]++
 	}
 	return r, nil
-}
-
-// lose forgets a damaged block, unless it is a checkpoint, which nothing can replace.
-func (s *Store) lose(b *block, cause error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if b.id.Kind != Checkpoint && !b.removed {
-		s.counters.Lost++
-		s.unlink(b)
-	}
-	return &LostError{b.id, cause}
 }
 
 // promote brings a block back from disk if r is its only reader and storage can be had.

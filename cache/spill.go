@@ -45,12 +45,8 @@ func (s *Spill) Reader() (*Reader, error) {
 	if err := s.Finish(); err != nil {
 		return nil, err
 	}
-	r := &Reader{
-		contents: contents{frames: s.frames, file: s.file},
-		scratch:  s.scratch,
-		lost:     func(cause error) error { return &LostError{BlockID{Kind: Spilled}, cause} },
-	}
-	if err := r.start(s.task, func() {}); err != nil {
+	r := &Reader{contents: contents{frames: s.frames, file: s.file}, scratch: s.scratch}
+	if err := r.start(s.task); err != nil {
 		r.Close()
 		return nil, err
 	}

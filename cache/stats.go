@@ -70,6 +70,20 @@ func (s *Store) Stats(kind Kind, datasetID int) DatasetStats {
 	return DatasetStats{}
 }
 
+// Count is the number of a dataset's stored blocks.
+func (s *Store) Count(kind Kind, datasetID int) (n int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if d := s.datasets[datasetKey{kind, datasetID}]; d != nil {
+		for _, b := range d.blocks {
+			if b.committed {
+				n++
+			}
+		}
+	}
+	return n
+}
+
 // Total adds up the datasets of one kind.
 func (s *Store) Total(kind Kind) (total Usage) {
 	s.mu.Lock()

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"math/bits"
 	"sync"
 	"unsafe"
 	"weak"
@@ -9,8 +10,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Smaller buffers are left to Go's allocator.
-const minReusedSize = int(64 * KiB)
+// Buffers from minReusedSize up are reused. So are those of a power of two from minPooledSize, by a
+// cheaper way, since the tables of a small job are nearly all that it allocates.
+const (
+	minReusedSize = int(64 * KiB)
+	minPooledSize = int(KiB)
+)
 
 // Allocate returns n bytes that are 8-byte aligned and not necessarily zero. It keeps no account:
 // the caller has acquired the memory, and passes the same slice to Free.
@@ -37,18 +42,32 @@ func (m *Manager) Free(buffer []byte, mode Mode) {
 // heapAllocator reuses large buffers, which saves clearing them and faulting them in.
 // It holds them weakly, so that the collector takes them when memory is wanted elsewhere.
 type heapAllocator struct {
+	small [16]sync.Pool // of first bytes, by the logarithm of the capacity
+
 	mu   sync.Mutex
 	idle map[int][]weak.Pointer[byte] // by capacity
 }
 
 func (a *heapAllocator) allocate(n int) []byte {
 	capacity := (n + 7) &^ 7
+	var start *byte
 	if capacity >= minReusedSize {
-		if start := a.reuse(capacity); start != nil {
-			return unsafe.Slice(start, capacity)[:n]
-		}
+		start = a.reuse(capacity)
+	} else if pool := a.poolOf(capacity); pool != nil {
+		start, _ = pool.Get().(*byte)
 	}
-	return make([]byte, n, capacity)
+	if start == nil {
+		return make([]byte, n, capacity)
+	}
+	return unsafe.Slice(start, capacity)[:n]
+}
+
+// poolOf returns the pool of a capacity below minReusedSize, or nil.
+func (a *heapAllocator) poolOf(capacity int) *sync.Pool {
+	if capacity < minPooledSize || bits.OnesCount(uint(capacity)) != 1 {
+		return nil
+	}
+	return &a.small[bits.TrailingZeros(uint(capacity))]
 }
 
 func (a *heapAllocator) reuse(capacity int) (start *byte) {
@@ -68,6 +87,9 @@ func (a *heapAllocator) reuse(capacity int) (start *byte) {
 
 func (a *heapAllocator) free(buffer []byte) {
 	if cap(buffer) < minReusedSize {
+		if pool := a.poolOf(cap(buffer)); pool != nil {
+			pool.Put(unsafe.SliceData(buffer))
+		}
 		return
 	}
 	a.mu.Lock()

@@ -116,7 +116,7 @@ type Shuffle struct {
 	Parent    *Dataset
 	// Partitions is the number of partitions that it writes to.
 	Partitions int
-	// After lists other shuffles, which write fetches from and which must be complete first.
+	// After lists other shuffles of the same parent, which write fetches from and which must be complete first.
 	After []*Shuffle
 	// Functions are the user's functions that write calls.
 	Functions []function.Func
@@ -231,15 +231,6 @@ func (d *Dataset) OwnShuffles() (shuffles []*Shuffle) {
 		}
 	}
 	return shuffles
-}
-
-// Inputs returns the datasets from which s and the shuffles before it are written.
-func (s *Shuffle) Inputs() []*Dataset {
-	inputs := []*Dataset{s.Parent}
-	for _, earlier := range s.After {
-		inputs = append(inputs, earlier.Inputs()...)
-	}
-	return inputs
 }
 
 // Reads returns the partitions of a narrow parent that some of its child's read, in order. It may be empty.

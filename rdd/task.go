@@ -3,7 +3,9 @@ package rdd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -123,4 +125,14 @@ func (t *Task) finish(err error) error {
 		}
 	}
 	return err
+}
+
+// Guard makes a panic in the engine's own code fail the job rather than end the process.
+func Guard(body func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("internal error: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return body()
 }

@@ -131,7 +131,7 @@ func (e *Engine) discard(stale func(*rdd.Dataset) bool) {
 		}
 	}
 	for id, output := range e.outputs {
-		if s := output.shuffle.Value(); s == nil || slices.ContainsFunc(s.Inputs(), stale) {
+		if s := output.shuffle.Value(); s == nil || stale(s.Parent) {
 			delete(e.outputs, id)
 			e.store.Remove(cache.Shuffle, id)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -37,7 +38,7 @@ type job struct {
 // Begin implements rdd.Backend.
 func (e *Engine) Begin(ctx context.Context, action string) rdd.Job {
 	if e.usedDisk.Swap(false) {
-		e.releaseDisk()
+		runtime.GC() // files do not hurry the collector
 	}
 	e.Release()
 	e.memory.ResetJobPeaks()
@@ -62,8 +63,9 @@ func (j *job) Scan(d *rdd.Dataset, partitions []int, need column.Mask, sink rdd.
 
 	losses := map[cache.BlockID]int{}
 	for {
-		var err error
-		partitions, err = j.attempt(d, partitions, need, sink)
+		plan := e.Plan(d, partitions)
+		left, err := j.attempt(plan, d, partitions, need, sink)
+		partitions = left
 		if errors.Is(err, syscall.ENOSPC) && e.releaseDisk() {
 			continue
 		}
@@ -73,7 +75,7 @@ func (j *job) Scan(d *rdd.Dataset, partitions []int, need column.Mask, sink rdd.
 		}
 		lost, ok := errors.AsType[*cache.LostError](err)
 		if !ok {
-			e.cutLineages(d)
+			e.cutLineages(plan.lineage)
 			return err
 		}
 		if losses[lost.ID]++; losses[lost.ID] >= maxLosses {
@@ -83,8 +85,7 @@ func (j *job) Scan(d *rdd.Dataset, partitions []int, need column.Mask, sink rdd.
 }
 
 // attempt runs what is missing, and returns the partitions of d that are still to do.
-func (j *job) attempt(d *rdd.Dataset, partitions []int, need column.Mask, sink rdd.Sink) ([]int, error) {
-	plan := j.engine.Plan(d, partitions)
+func (j *job) attempt(plan Plan, d *rdd.Dataset, partitions []int, need column.Mask, sink rdd.Sink) ([]int, error) {
 	if len(j.report.Stages) == 0 {
 		j.report.SkippedStages = plan.Skipped
 	}
@@ -131,10 +132,10 @@ func (j *job) prepare(plan Plan) error {
 	return nil
 }
 
-// cutLineages finishes each checkpoint in d's lineage that now has all its partitions.
-func (e *Engine) cutLineages(d *rdd.Dataset) {
-	for _, step := range d.Lineage() {
-		if step.WantsCheckpoint() && !step.Checkpointed() && len(e.store.Stats(cache.Checkpoint, step.ID).Blocks) == step.Partitions {
+// cutLineages finishes each checkpoint in a lineage that now has all its partitions.
+func (e *Engine) cutLineages(lineage []*rdd.Dataset) {
+	for _, step := range lineage {
+		if step.WantsCheckpoint() && !step.Checkpointed() && e.store.Count(cache.Checkpoint, step.ID) == step.Partitions {
 			step.CutLineage()
 		}
 	}

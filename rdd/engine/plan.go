@@ -16,6 +16,8 @@ type Plan struct {
 	Computed map[*rdd.Dataset]bool
 	// Skipped counts the lineage's other shuffles.
 	Skipped int
+
+	lineage []*rdd.Dataset
 }
 
 // MapStage is the missing part of a shuffle's output.
@@ -27,8 +29,8 @@ type MapStage struct {
 // Plan works out what a scan of some partitions of d, which ascend, would run.
 func (e *Engine) Plan(d *rdd.Dataset, partitions []int) Plan {
 	p := planner{engine: e, wanted: map[*rdd.Dataset][]rdd.Span{d: spansOf(partitions)}, needed: map[*rdd.Shuffle]bool{}}
-	p.Computed = map[*rdd.Dataset]bool{}
-	for _, step := range slices.Backward(d.Lineage()) {
+	p.Plan = Plan{Computed: map[*rdd.Dataset]bool{}, lineage: d.Lineage()}
+	for _, step := range slices.Backward(p.lineage) {
 		p.visit(step)
 	}
 	// A shuffle is defined after all that it depends on.

@@ -145,7 +145,7 @@ func (j *job) End(remarks rdd.Remarks, err error) {
 	j.mu.Lock()
 	report := j.report
 	for d, use := range j.uses {
-		use.Cached = len(e.store.Stats(cache.Cached, d.ID).Blocks)
+		use.Cached = e.store.Count(cache.Cached, d.ID)
 		report.Uses = append(report.Uses, *use)
 	}
 	j.mu.Unlock()

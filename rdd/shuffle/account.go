@@ -85,7 +85,7 @@ func (a *account) refusal() error {
 
 // granted reports whether a request succeeded, and keeps any error but a lack of memory.
 func (a *account) granted(err error) bool {
-	if short := (*memory.OutOfMemoryError)(nil); err != nil && a.err == nil && !errors.As(err, &short) {
+	if _, short := errors.AsType[*memory.OutOfMemoryError](err); !short && a.err == nil {
 		a.err = err
 	}
 	return err == nil

@@ -94,6 +94,15 @@ func (s *Selection) sifter(survey *Survey) func(words []uint64) {
 			highs[i] = v.high
 		}
 	}
+	// At first every word lies in the one interval.
+	if v := s.open[0]; v.count == s.count && v.buckets > 0 {
+		counts := survey.Found[0]
+		return func(words []uint64) {
+			for _, w := range words {
+				counts[min((w-v.low)>>(v.shift&63), uint64(len(counts)-1))]++
+			}
+		}
+	}
 	var which []int32
 	return func(words []uint64) {
 		which = resized(which, len(words))

@@ -4,10 +4,8 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
-	"runtime/debug"
 	"slices"
 
 	"github.com/gospark/gospark/cache"
@@ -92,7 +90,7 @@ func (w *Worker) serveTask(number int, encoded []byte, start Start) {
 	}
 	for partition, to := spec.Grouping.of(number); partition < to && err == nil; partition++ {
 		t := &task{worker: w, spec: spec, partition: partition, rebuilt: w.rebuilt[spec.Blueprint]}
-		err = guard(func() (err error) {
+		err = rdd.Guard(func() (err error) {
 			if t.rebuilt == nil {
 				if t.rebuilt, err = w.rebuild(spec.Blueprint, start); err != nil {
 					return err
@@ -107,16 +105,6 @@ func (w *Worker) serveTask(number int, encoded []byte, start Start) {
 	} else {
 		w.send(tagDone, 0, 0)
 	}
-}
-
-// guard makes a panic in the engine's own code fail the job with a message.
-func guard(body func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("internal error: %v\n%s", p, debug.Stack())
-		}
-	}()
-	return body()
 }
 
 // enter lets go of what was kept for another scan.
