@@ -278,3 +278,16 @@ func TestTheLastPairOfEachKeyWinsInALargeMap(t *testing.T) {
 last := sc.Range(0, 600_000).MapToPair(func(i int) (int, V) { return i % 7, V{strconv.Itoa(i), []int{i}, i%2 == 1} }).CollectAsMap()`)
 	s.expect(`len(last), last[0], last[6]`, "7 {599998 [599998] false} {599997 [599997] true}")
 }
+
+func TestOnlyTheLastExtensionMakesACSVTabbed(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "all.tsv.d")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	s := newTestSession(t, Options{Vars: map[string]string{"dir": dir}})
+	s.must(`func header(name string) string {
+	sc.Range(0, 1).KeyBy(strconv.Itoa).SaveAsCSV(dir + "/" + name)
+	return sc.TextFile(dir + "/" + name).First()
+}`)
+	s.expect(`header("a.csv"), header("a.tsv.csv"), header("a.TSV"), header("a.tsv.gz")`, "Key,Value Key,Value Key\tValue Key\tValue")
+}

@@ -60,6 +60,13 @@ func (d *Dataset) choose(operation string, start func(*Task) (column.Mask, selec
 			if len(rows) == in.Rows && isIdentity(rows) {
 				return deliver(in, err, emit)
 			}
+			// A sample with replacement may pick each row thousands of times.
+			for ; len(rows) > 2*column.BatchRows; rows = rows[column.BatchRows:] {
+				out.Gather(in, rows[:column.BatchRows])
+				if err := emit(out); err != nil {
+					return err
+				}
+			}
 			out.Gather(in, rows)
 			return deliver(out, err, emit)
 		})

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"strings"
+	"regexp"
 	"sync/atomic"
 
 	"github.com/gospark/gospark/rdd/column"
@@ -25,7 +25,7 @@ var errReplanned = errors.New("a step changed its plan during the save")
 
 // Save writes the records, described by t, to a file or a directory of parts: all of them or nothing.
 func (d *Dataset) Save(call Action, t *column.Type, format table.Format, path string) error {
-	if format == table.CSV && strings.Contains(strings.ToLower(path)+".", ".tsv.") {
+	if format == table.CSV && namesTSV(path) {
 		format = table.TabbedCSV
 	}
 	options := source.SaveOptions{
@@ -57,6 +57,11 @@ func (d *Dataset) Save(call Action, t *column.Type, format table.Format, path st
 			return write(spread)
 		})
 	})
+}
+
+// namesTSV reports whether a path ends in .tsv, before any extension of a compressed file.
+func namesTSV(path string) bool {
+	return regexp.MustCompile(`(?i)\.tsv(\.(gz|gzip|zst|zstd|xz))?$`).MatchString(path)
 }
 
 // spreader reads a dataset of maps for their keys.
