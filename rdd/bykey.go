@@ -119,10 +119,14 @@ func foldWith(in, state *column.Type, zero reflect.Value, create, add function.F
 
 // ReduceByKey folds the values of each key with f, which must be associative. It sees them in their order.
 func (d *Dataset) ReduceByKey(f function.Func, partitions int) (*Dataset, error) {
+	return d.reduceByKey("ReduceByKey", f, partitions)
+}
+
+func (d *Dataset) reduceByKey(operation string, f function.Func, partitions int) (*Dataset, error) {
 	value := d.valueType()
 	reduce := foldWith(value, value, reflect.Value{}, nil, f)
 	return d.foldPairs(folding{
-		operation: "ReduceByKey", add: reduce, merge: reduce, state: shuffle.SchemaOf(value),
+		operation: operation, add: reduce, merge: reduce, state: shuffle.SchemaOf(value),
 		once:         holdsCollections(value) && shuffle.HoldsFloats(value),
 		addFunctions: []function.Func{f}, mergeFunctions: []function.Func{f},
 	}, value, partitions)
@@ -130,6 +134,9 @@ func (d *Dataset) ReduceByKey(f function.Func, partitions int) (*Dataset, error)
 
 // FoldByKey is ReduceByKey in which a key starts from a copy of zero in each partition.
 func (d *Dataset) FoldByKey(zero reflect.Value, f function.Func) (*Dataset, error) {
+	if zero.IsZero() && isSum(f) && !shuffle.HoldsFloats(d.valueType()) {
+		return d.reduceByKey("FoldByKey", f, 0) // a neutral zero may count any number of times
+	}
 	return d.combineByKey("FoldByKey", zero, nil, f, f)
 }
 

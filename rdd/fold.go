@@ -45,16 +45,21 @@ type folder struct {
 	call   *call
 	owned  *column.Buffer // copies of a batch's rows, which the accumulator may keep; nil if they hold no references
 	groups []int32
-	// sums is true if the function just adds up each leaf.
-	sums bool
-	rest *column.Batch
+	sums   bool
+	rest   *column.Batch
+}
+
+// isSum reports whether f is a reducer that just adds up each leaf.
+func isSum(f function.Func) bool {
+	ops := f.Info().Reduction
+	return len(ops) > 0 && !slices.ContainsFunc(ops, func(op function.Reduce) bool { return op != function.Sum })
 }
 
 func newFolder(t *Task, f function.Func, rowType *column.Type, zero reflect.Value) *folder {
 	info := f.Info()
 	accType := info.Params[0]
 	fold := &folder{need: column.All(rowType), acc: column.NewBuffer(accType, column.All(accType)), call: t.start(f, function.Fold, nil)}
-	fold.sums = len(info.Reduction) > 0 && !slices.ContainsFunc(info.Reduction, func(r function.Reduce) bool { return r != function.Sum })
+	fold.sums = isSum(f)
 	if zero.IsValid() {
 		start := column.NewBatch(accType, column.All(accType))
 		start.Load(accType, zero.Addr().UnsafePointer(), 1)

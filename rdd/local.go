@@ -2,6 +2,8 @@ package rdd
 
 import (
 	"reflect"
+	"sync"
+	"sync/atomic"
 
 	"github.com/gospark/gospark/rdd/column"
 )
@@ -33,15 +35,37 @@ func (c *Context) Parallelize(t *column.Type, values reflect.Value, partitions i
 	if err != nil {
 		return nil, err
 	}
-	var copier column.Copier
-	values = copier.Copy(values)
+	values, bytes := copySlice(values)
 	return c.add(&Dataset{
-		Operation: "Parallelize", Type: t, Partitions: partitions, Bytes: max(copier.Allocated, 1),
+		Operation: "Parallelize", Type: t, Partitions: partitions, Bytes: max(bytes, 1),
 		compute: func(task *Task, need column.Mask, emit column.Emit) error {
 			from, to := share(uint64(values.Len()), task.Partition, partitions)
 			return column.EmitSlice(t, values.Slice(int(from), int(to)), need, emit)
 		},
 	}), nil
+}
+
+// copySlice returns a deep copy and its size. A long slice is copied in shares, at the same time.
+func copySlice(values reflect.Value) (reflect.Value, int64) {
+	n, element := values.Len(), values.Type().Elem()
+	copied := reflect.MakeSlice(values.Type(), n, n)
+	shares, _ := localPartitions(uint64(n), 0)
+	var (
+		reached atomic.Int64
+		copies  sync.WaitGroup
+	)
+	for i := range shares {
+		copies.Go(func() {
+			from, to := share(uint64(n), i, shares)
+			part := copied.Slice(int(from), int(to))
+			reflect.Copy(part, values.Slice(int(from), int(to)))
+			var copier column.Copier
+			copier.Own(element, part.UnsafePointer(), part.Len())
+			reached.Add(copier.Allocated)
+		})
+	}
+	copies.Wait()
+	return copied, int64(n)*int64(element.Size()) + reached.Load()
 }
 
 // Range returns the integers from start up to end. With 0 partitions it chooses a number by their count.

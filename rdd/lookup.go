@@ -44,8 +44,3 @@ func (d *Dataset) Lookup(call Action, key reflect.Value) (reflect.Value, error) 
 		return values, err
 	})
 }
-
-// CountByKey returns, as a map of the given type, how many pairs have each key.
-func (d *Dataset) CountByKey(call Action, mapType reflect.Type) (reflect.Value, error) {
-	return d.Keys().countEach(call.Name).CollectAsMap(call, mapType)
-}
