@@ -18,6 +18,8 @@ type Batch struct {
 	Vectors []*Vector
 	// Origin is nil if the rows come from no file.
 	Origin Origin
+
+	picked picked // what Origin points to after Gather, so that no batch allocates
 }
 
 // Emit receives the batches of a partition, in order. An error ends the partition
@@ -71,7 +73,10 @@ func (b *Batch) Gather(src *Batch, rows []int32) {
 			v.Gather(src.Vectors[i], rows)
 		}
 	}
-	b.Origin = Pick(src.Origin, rows)
+	b.Origin, b.picked = nil, picked{src.Origin, rows}
+	if src.Origin != nil {
+		b.Origin = &b.picked
+	}
 }
 
 // View makes b a view of rows from to to of src.

@@ -123,19 +123,28 @@ func (e *Encoder) Finish() Chunk {
 
 // Decoder scans chunks. Its batches point into the chunk, and die at its next call.
 type Decoder struct {
-	batch   *Batch
-	leaves  []decoder // nil where not needed
-	left    int
-	origins originDecoder
+	batch     *Batch
+	leaves    []decoder // nil where not needed
+	left      int
+	batchRows int
+	origins   originDecoder
 }
+
+// fewLeaves take so little work for each row that longer batches pay, and still fit the processor's cache.
+const fewLeaves = 4
 
 // NewDecoder returns a decoder of the needed leaves of records of type t.
 func NewDecoder(t *Type, need Mask) *Decoder {
-	d := &Decoder{batch: NewBatch(t, need), leaves: make([]decoder, len(t.Leaves))}
+	d := &Decoder{batch: NewBatch(t, need), leaves: make([]decoder, len(t.Leaves)), batchRows: BatchRows}
+	needed := 0
 	for i, leaf := range t.Leaves {
 		if need[i] {
 			d.leaves[i] = newDecoder(leaf.Type.Go, 0)
+			needed++
 		}
+	}
+	if needed <= fewLeaves {
+		d.batchRows *= 2
 	}
 	return d
 }
@@ -166,7 +175,7 @@ func (d *Decoder) Next() *Batch {
 	if d.left == 0 {
 		return nil
 	}
-	n := min(d.left, BatchRows)
+	n := min(d.left, d.batchRows)
 	d.origins.first += d.batch.Rows
 	d.left -= n
 	d.batch.Rows = n

@@ -144,7 +144,7 @@ func TestCompactChunksKeepOriginsAndFindDictionaries(t *testing.T) {
 		places = append(places, b.Place(b.Rows-1).String())
 		return nil
 	})
-	if want := []string{"app.log:1128", "app.log:2152", "app.log:112"}; !slices.Equal(places, want) {
+	if want := []string{"app.log:2152", "app.log:112"}; !slices.Equal(places, want) {
 		t.Errorf("places %v, want %v", places, want)
 	}
 }

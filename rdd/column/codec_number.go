@@ -20,8 +20,11 @@ func (v *integers) write(w *writer) {
 	}
 	span := uint64(high - low)
 	width := widthOf(span)
-	if width == 8 {
+	switch {
+	case width == 8:
 		low = 0
+	case low > 0 && uint64(low) < span/8 && widthOf(uint64(high)) == width:
+		low, span = 0, uint64(high) // chunks that count from the same number can share a dictionary
 	}
 	w.number(len(values))
 	w.number(int(low))
@@ -149,14 +152,15 @@ type intDecoder[T int8 | int16 | int32 | int64] struct {
 	packed
 	entries    *Vector
 	dictionary *Dictionary
+	outgrown   bool // the last dictionary was too short, so the next gets room to spare
 }
 
 func (d *intDecoder[T]) open(r *reader) {
 	low := d.low
 	d.packed.open(r)
 	// The last chunk's dictionary serves again if it covers this one's range, and so does the work done on it.
-	if d.dictionary != nil && (d.low != low || d.span >= uint64(d.entries.Len())) {
-		d.dictionary = nil
+	if d.dictionary != nil && (d.low != low || d.codable() && d.span >= uint64(d.entries.Len())) {
+		d.dictionary, d.outgrown = nil, d.low == low
 	}
 }
 
@@ -177,7 +181,11 @@ func (d *intDecoder[T]) view(v *Vector, n int) bool {
 		if d.entries == nil {
 			d.entries = NewVector(v.Type)
 		}
-		entries := Resize[T](d.entries, int(d.span)+1)
+		size := int(d.span) + 1
+		if d.outgrown {
+			size += size / 2
+		}
+		entries := Resize[T](d.entries, size)
 		for i := range entries {
 			entries[i] = T(d.low + int64(i))
 		}

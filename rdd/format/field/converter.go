@@ -209,21 +209,34 @@ func (c *converter) times(lines []string, spans []Span) {
 	out := column.Values[time.Time](c.values)[:len(spans)]
 	lines = lines[:len(spans)]
 	needed, clock := c.needed, c.clock
+	last := "" // the text of the row before, if it was a time
 	for row, span := range spans {
-		kind, ok := span.Kind(), false
+		kind, text, ok := span.Kind(), span.In(lines[row]), false
 		switch {
-		case kind != Text && kind != Integer && kind != Number || span.Len() < 2:
+		case kind != Text && kind != Integer && kind != Number || len(text) < 2:
+		case sameStamp(text, last):
+			if ok = true; needed {
+				out[row] = out[row-1]
+			}
 		case needed:
-			t, err := clock.Parse(span.In(lines[row]))
+			t, err := clock.Parse(text)
 			out[row], ok = t, err == nil
 		default:
-			ok = clock.Valid(span.In(lines[row]))
+			ok = clock.Valid(text)
 		}
-		if !ok {
-			out[row] = time.Time{}
+		if last = text; !ok {
+			out[row], last = time.Time{}, ""
 			c.setAside(row, span)
 		}
 	}
+}
+
+// sameStamp reports whether two texts of the usual length for a time are equal, as they often are in a busy log.
+func sameStamp(a, b string) bool {
+	n := len(a)
+	return n == len(b) && n >= 16 && n <= 32 &&
+		(swar.Load(a)^swar.Load(b))|(swar.Load(a[8:])^swar.Load(b[8:]))|
+			(swar.Load(a[n-16:])^swar.Load(b[n-16:]))|(swar.Load(a[n-8:])^swar.Load(b[n-8:])) == 0
 }
 
 func (c *converter) booleans(lines []string, spans []Span) {
