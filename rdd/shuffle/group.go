@@ -56,6 +56,7 @@ func (l *lists) dump(write column.Emit) error {
 
 // seal brings each key's addresses together. Nothing is added afterwards.
 func (l *lists) seal() {
+	startsFromCounts(l.ends.items)
 	groupByID(l.grouped.extend(l.records.len), l.addresses.items, l.owners.items, l.ends.items)
 	l.addresses.free(l.account)
 	l.owners.free(l.account)

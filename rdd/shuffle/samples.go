@@ -48,26 +48,37 @@ type samples struct {
 	number         *column.Type
 	qs             []float64
 	words, grouped array[uint64]
-	ids            array[int32] // of each word
-	ends           array[int32] // by key: counts of words, and once sealed their ends in grouped
-	sealed         bool
+	// States come before rows. So the first words are those of runs, and each of the others has an id.
+	runs   array[run]
+	ids    array[int32]
+	ends   array[int32] // by key: counts of words, and once sealed their ends in grouped
+	sealed bool
 
 	ranks   []int
 	results []uint64
 }
 
+// run is some consecutive words of one key.
+type run struct{ id, length int32 }
+
 func (s *samples) reserve(keys int, in []*column.Vector) bool {
-	a, n := s.account, len(s.words.items)+in[0].Len()
+	a, rows, n := s.account, in[0].Len(), len(s.words.items)
+	var owners bool
 	if in[0].Type.Kind == column.Slice {
-		for _, run := range column.Values[[]uint64](in[0]) {
-			n += len(run) - 1
+		for _, words := range column.Values[[]uint64](in[0]) {
+			n += len(words)
 		}
+		owners = s.runs.reserve(a, len(s.runs.items)+rows)
+	} else {
+		n += rows
+		owners = s.ids.reserve(a, len(s.ids.items)+rows)
 	}
-	return n < math.MaxInt32 && s.ends.reserve(a, keys) && s.words.reserve(a, n) && s.ids.reserve(a, n) && s.grouped.reserve(a, n)
+	return owners && n < math.MaxInt32 && s.ends.reserve(a, keys) && s.words.reserve(a, n) && s.grouped.reserve(a, n)
 }
 
 func (s *samples) reset() {
-	s.words.items, s.ids.items, s.ends.items, s.sealed = s.words.items[:0], s.ids.items[:0], s.ends.items[:0], false
+	s.words.items, s.runs.items, s.ids.items, s.ends.items = s.words.items[:0], s.runs.items[:0], s.ids.items[:0], s.ends.items[:0]
+	s.sealed = false
 }
 
 func (s *samples) add(ids, fresh []int32, b *column.Batch, _ bool) error {
@@ -75,12 +86,9 @@ func (s *samples) add(ids, fresh []int32, b *column.Batch, _ bool) error {
 	before, counts := len(s.words.items), s.ends.items
 	switch v := b.Vectors[0]; v.Type.Kind {
 	case column.Slice:
-		for i, run := range column.Values[[]uint64](v)[:len(ids)] {
-			s.words.items = append(s.words.items, run...)
-			for j, owners := 0, s.ids.extend(len(run)); j < len(owners); j++ {
-				owners[j] = ids[i]
-			}
-			counts[ids[i]] += int32(len(run))
+		for i, words := range column.Values[[]uint64](v)[:len(ids)] {
+			s.words.items, s.runs.items = append(s.words.items, words...), append(s.runs.items, run{ids[i], int32(len(words))})
+			counts[ids[i]] += int32(len(words))
 		}
 	case column.Pointer:
 		for i, p := range column.Values[unsafe.Pointer](v)[:len(ids)] {
@@ -109,12 +117,11 @@ func indexOfMax(counts []int32) int32 {
 	return int32(slices.Index(counts, slices.Max(counts)))
 }
 
-// groupByID orders values stably by their ids. ends comes in as each id's count.
-func groupByID[T any](grouped, values []T, ids, ends []int32) {
-	startsFromCounts(ends)
+// groupByID puts values in the order of their ids, stably. next has where each id's go, and then where they end.
+func groupByID[T any](grouped, values []T, ids, next []int32) {
 	for i, id := range ids {
-		grouped[ends[id]] = values[i]
-		ends[id]++
+		grouped[next[id]] = values[i]
+		next[id]++
 	}
 }
 
@@ -126,14 +133,28 @@ func span(ends []int32, id int) (start, end int) {
 	return start, int(ends[id])
 }
 
+// of returns the words of a key. Nothing is added afterwards, until reset.
 func (s *samples) of(id int) []uint64 {
-	grouped := s.grouped.items[:len(s.words.items)]
+	if len(s.ends.items) == 1 {
+		return s.words.items
+	}
 	if !s.sealed {
-		groupByID(grouped, s.words.items, s.ids.items, s.ends.items)
-		s.sealed = true
+		s.seal()
 	}
 	start, end := span(s.ends.items, id)
-	return grouped[start:end:end]
+	return s.grouped.items[start:end:end]
+}
+
+func (s *samples) seal() {
+	words, next := s.words.items, s.ends.items
+	grouped := s.grouped.items[:len(words)]
+	startsFromCounts(next)
+	for _, r := range s.runs.items {
+		next[r.id] += int32(copy(grouped[next[r.id]:], words[:r.length]))
+		words = words[r.length:]
+	}
+	groupByID(grouped, words, s.ids.items, next)
+	s.sealed = true
 }
 
 func (s *samples) state(out []*column.Vector, from, to int) {
@@ -197,6 +218,7 @@ func (s *spilledSamples) add(ids, fresh []int32, b *column.Batch, saved bool) er
 	column.Wrap(words.Vectors[0], s.words.items)
 	err := s.values.addAll(words)
 	s.words.free(s.account)
+	s.runs.free(s.account)
 	s.ids.free(s.account)
 	s.grouped.free(s.account)
 	return err
