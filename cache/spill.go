@@ -34,9 +34,6 @@ func (s *Spill) Append(frame Frame) error {
 // Len is the number of frames written.
 func (s *Spill) Len() int { return len(s.frames) }
 
-// Size is the number of bytes written.
-func (s *Spill) Size() int64 { return s.file.size }
-
 // Finish ends the writing, and frees its buffer and file descriptor. It may repeat.
 func (s *Spill) Finish() error { return s.file.finish() }
 

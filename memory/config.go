@@ -246,8 +246,8 @@ func (c *Config) Validate() error {
 		return errors.New("the storage and shuffle memory fractions add up to more than the budget")
 	case c.OffHeapEnabled && c.OffHeapSize <= 0:
 		return errors.New("spark.memory.offHeap.enabled needs a positive spark.memory.offHeap.size")
-	case c.PageSize > MaxPageSize:
-		return fmt.Errorf("spark.buffer.pageSize is above the maximum of %s", FormatSize(MaxPageSize))
+	case c.PageSize > maxPageSize:
+		return fmt.Errorf("spark.buffer.pageSize is above the maximum of %s", FormatSize(maxPageSize))
 	}
 	return nil
 }

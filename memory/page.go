@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"unsafe"
 )
 
 const (
@@ -12,8 +11,8 @@ const (
 
 	// MaxPages is the number of slots in a task's page table.
 	MaxPages = 1 << (64 - offsetBits)
-	// MaxPageSize is the size of the largest page.
-	MaxPageSize int64 = (1<<31 - 1) * 8
+	// maxPageSize is the size of the largest page.
+	maxPageSize int64 = (1<<31 - 1) * 8
 )
 
 var (
@@ -30,12 +29,6 @@ type Page struct {
 	buffer []byte // as allocated, whatever the owner does to Bytes
 }
 
-// View returns the page as a slice of T, which must hold no pointers.
-func View[T any](p *Page) []T {
-	var element T
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(p.buffer))), uintptr(len(p.buffer))/unsafe.Sizeof(element))
-}
-
 // Address names a byte in a task's pages: 13 bits of page number, then 51 of offset. 0 is valid.
 type Address uint64
 
@@ -47,9 +40,6 @@ func (a Address) Page() int { return int(a >> offsetBits) }
 
 // Offset counts from the page's start.
 func (a Address) Offset() int { return int(a & (1<<offsetBits - 1)) }
-
-// At returns the bytes from an address to the end of its page.
-func (t *Task) At(a Address) []byte { return t.pages.slots[a.Page()].Bytes[a.Offset():] }
 
 // pageTable grows with the highest number in use, so that a task without pages costs nothing.
 type pageTable struct {
@@ -92,27 +82,15 @@ func (c *Consumer) AllocatePage(required int64) (*Page, error) {
 // AllocateExact is AllocatePage for a page of just this size: an array, or a small first page.
 func (c *Consumer) AllocateExact(size int64) (*Page, error) { return c.allocate(size, size) }
 
-// TryAllocate is AllocateExact without spilling. It returns nil if the pool grants too little.
-func (c *Consumer) TryAllocate(size int64) (*Page, error) {
-	if ok, err := c.TryAcquire(size); !ok {
-		return nil, err
-	}
-	return c.newPage(size)
-}
-
 func (c *Consumer) allocate(required, wanted int64) (*Page, error) {
-	if wanted > MaxPageSize {
-		return nil, pageTooLarge(wanted)
+	if wanted > maxPageSize {
+		return nil, fmt.Errorf("a page of %s is above the maximum of %s", FormatSize(wanted), FormatSize(maxPageSize))
 	}
 	got, err := c.acquireAtLeast(max(required, 1), max(wanted, 1))
 	if err != nil {
 		return nil, err
 	}
 	return c.newPage(got)
-}
-
-func pageTooLarge(size int64) error {
-	return fmt.Errorf("a page of %s is above the maximum of %s", FormatSize(size), FormatSize(MaxPageSize))
 }
 
 // newPage backs size bytes that the consumer has acquired, or gives them back.
@@ -122,9 +100,6 @@ func (c *Consumer) newPage(size int64) (_ *Page, err error) {
 			c.Release(size)
 		}
 	}()
-	if size > MaxPageSize {
-		return nil, pageTooLarge(size)
-	}
 	t := c.task
 	page := &Page{owner: c}
 	if !t.pages.insert(page) {

@@ -61,7 +61,7 @@ func TestPageNumbersAndLeaks(t *testing.T) {
 		var pages []*Page
 		allocate := func(number int) {
 			page, err := c.AllocatePage(1)
-			if err != nil || page.Number != number || len(View[uint64](page)) != 512 {
+			if err != nil || page.Number != number || len(page.Bytes) != 4096 {
 				t.Fatalf("page %d: error %v", number, err)
 			}
 			page.Bytes[64] = byte(number)
@@ -75,7 +75,8 @@ func TestPageNumbersAndLeaks(t *testing.T) {
 		if c.FreePage(pages[1]) == nil || task.NewConsumer("other", mode, nil).FreePage(pages[0]) == nil {
 			t.Error("a page was freed twice, or by a stranger")
 		}
-		if got := task.At(pages[2].Address(64))[0]; got != 2 {
+		at := pages[2].Address(64)
+		if got := task.pages.slots[at.Page()].Bytes[at.Offset()]; got != 2 {
 			t.Errorf("the address leads to %d", got)
 		}
 		if leaked, used := task.End(), m.Pools()[1+2*mode].Used; leaked != 12_288 || used != 0 {
@@ -97,8 +98,8 @@ func TestShortAndRefusedPages(t *testing.T) {
 	c := m.NewTask(t.Context()).NewConsumer("sorter", OnHeap, nil)
 	_, err := c.AllocatePage(10)
 	must(t, err)
-	if page, err := c.TryAllocate(4096); page != nil || err != nil {
-		t.Errorf("TryAllocate beyond the pool: %v", err)
+	if ok, err := c.TryAcquire(4096); ok || err != nil {
+		t.Errorf("TryAcquire beyond the pool: %v", err)
 	}
 	_, err = c.AllocatePage(2000)
 	if _, ok := errors.AsType[*OutOfMemoryError](err); !ok || !strings.Contains(err.Error(), "sorter holds 4.0 KiB") {
@@ -107,7 +108,7 @@ func TestShortAndRefusedPages(t *testing.T) {
 	if page, err := c.AllocatePage(10); err != nil || len(page.Bytes) != 6000-4096 {
 		t.Errorf("no short page: %v", err)
 	}
-	if _, err := c.AllocatePage(MaxPageSize + 1); err == nil {
+	if _, err := c.AllocatePage(maxPageSize + 1); err == nil {
 		t.Error("an oversized page was allocated")
 	}
 	c.Close()

@@ -18,8 +18,8 @@ import (
 	"github.com/gospark/gospark/rdd/source"
 )
 
-// MaxPartitions is the most partitions that a dataset may have.
-const MaxPartitions = 100_000
+// maxPartitions is the most partitions that a dataset may have.
+const maxPartitions = 100_000
 
 // Context makes datasets, and runs their actions on a Backend.
 type Context struct {
@@ -247,8 +247,8 @@ func (d *Dataset) valueType() *column.Type { return d.Type.Fields[1].Type }
 
 // checkPartitions refuses a number of partitions that a user asked for, if it is out of range.
 func checkPartitions(n int) error {
-	if n < 1 || n > MaxPartitions {
-		return fmt.Errorf("the number of partitions must be from 1 to %d, not %d", MaxPartitions, n)
+	if n < 1 || n > maxPartitions {
+		return fmt.Errorf("the number of partitions must be from 1 to %d, not %d", maxPartitions, n)
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/gospark/gospark/cache"
 	"github.com/gospark/gospark/memory"
 	"github.com/gospark/gospark/rdd"
-	"github.com/gospark/gospark/rdd/function/native"
+	"github.com/gospark/gospark/rdd/function/functiontest"
 )
 
 func TestWorkGrowsNoFasterThanAChainOfUnions(t *testing.T) {
@@ -36,7 +36,7 @@ func TestAUnionPersistedInsideAChainIsUsed(t *testing.T) {
 	pairs := datasetOf(r, []keyed[int, int]{{1, 1}, {2, 2}, {3, 3}}, 2)
 	for _, plain := range []*rdd.Dataset{pairs, r.ok(pairs.PartitionBy(2, nil))} {
 		calls.Store(0)
-		counted := plain.MapValues(native.Func(func(v int) int { calls.Add(1); return v }))
+		counted := plain.MapValues(functiontest.Func(func(v int) int { calls.Add(1); return v }))
 		inner := r.ok(counted.Union(plain))
 		outer := r.ok(r.ok(plain.Union(inner)).Union(pairs))
 		want := recordsOf[keyed[int, int]](r, outer)

@@ -12,7 +12,7 @@ import (
 	"github.com/gospark/gospark/rdd"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
-	"github.com/gospark/gospark/rdd/function/native"
+	"github.com/gospark/gospark/rdd/function/functiontest"
 	"github.com/gospark/gospark/rdd/shuffle"
 )
 
@@ -26,13 +26,15 @@ func randomFloats(n, keys int) (pairs []keyed[int, float64]) {
 
 func TestFloatsRoundTheSameWayInAnyMemory(t *testing.T) {
 	pairs, add := randomFloats(200_000, 90_000), func(a, b float64) float64 { return a + b }
-	listed := native.Func(func(x float64) []float64 { return []float64{x} })
+	listed := functiontest.Func(func(x float64) []float64 { return []float64{x} })
 	for name, fold := range map[string]func(*rdd.Dataset) (*rdd.Dataset, error){
-		"a recognised sum": func(d *rdd.Dataset) (*rdd.Dataset, error) { return d.ReduceByKey(native.Func(add, function.Sum), 0) },
-		"a function":       func(d *rdd.Dataset) (*rdd.Dataset, error) { return d.ReduceByKey(native.Func(add), 0) },
-		"statistics":       func(d *rdd.Dataset) (*rdd.Dataset, error) { return d.StatsByKey(column.TypeFor[rdd.Stats]()) },
+		"a recognised sum": func(d *rdd.Dataset) (*rdd.Dataset, error) {
+			return d.ReduceByKey(functiontest.Func(add, function.Sum), 0)
+		},
+		"a function": func(d *rdd.Dataset) (*rdd.Dataset, error) { return d.ReduceByKey(functiontest.Func(add), 0) },
+		"statistics": func(d *rdd.Dataset) (*rdd.Dataset, error) { return d.StatsByKey(column.TypeFor[rdd.Stats]()) },
 		"slices": func(d *rdd.Dataset) (*rdd.Dataset, error) {
-			return d.MapValues(listed).ReduceByKey(native.Func(func(a, b []float64) []float64 { return []float64{a[0] + b[0]} }), 0)
+			return d.MapValues(listed).ReduceByKey(functiontest.Func(func(a, b []float64) []float64 { return []float64{a[0] + b[0]} }), 0)
 		},
 	} {
 		var answers []string
@@ -60,7 +62,7 @@ func TestSummariesDoNotDependOnBatches(t *testing.T) {
 		var answers []any
 		for _, batch := range []int{1, 77, n} {
 			pieces := datasetOf(r, slices.Collect(slices.Chunk(numbers, batch)), 1)
-			d := pieces.FlatMap(native.Func(func(xs []float64) []float64 { return xs }))
+			d := pieces.FlatMap(functiontest.Func(func(xs []float64) []float64 { return xs }))
 			stats, err := d.Stats(r.call())
 			distinct, otherErr := d.CountApproxDistinct(r.call())
 			answers = append(answers, []any{stats, distinct, err, otherErr})
@@ -74,7 +76,7 @@ func TestSummariesDoNotDependOnBatches(t *testing.T) {
 func TestAJoinWhoseSmallSideOutgrowsMemoryKeepsItsOrder(t *testing.T) {
 	const partitions, inflated = 48, 6000 * 1000
 	pairs := randomPairs(1, 40_000, 2500)
-	inflate := native.Func(func(v int) string { return strings.Repeat(fmt.Sprintf("%10d", v), 100) })
+	inflate := functiontest.Func(func(v int) string { return strings.Repeat(fmt.Sprintf("%10d", v), 100) })
 	for name, join := range map[string]func(large, small *rdd.Dataset) (*rdd.Dataset, error){
 		"inner":   (*rdd.Dataset).Join,
 		"outer":   (*rdd.Dataset).LeftOuterJoin,

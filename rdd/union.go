@@ -89,7 +89,7 @@ func (u *unionParts) flatten(e Executor) *unionParts {
 	for len(pending) > 0 {
 		part := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if !u.canFlatten(part) || e.Keeps(part) || len(flat) > MaxPartitions {
+		if !u.canFlatten(part) || e.Keeps(part) || len(flat) > maxPartitions {
 			flat = append(flat, part)
 			continue
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/gospark/gospark/rdd"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
-	"github.com/gospark/gospark/rdd/function/native"
+	"github.com/gospark/gospark/rdd/function/functiontest"
 )
 
 // BenchmarkWide reports the processor time for each record of cached pairs.
@@ -39,7 +39,7 @@ func benchmarkWide[K any](b *testing.B, rows, partitions int, keys uint64, key f
 		pairs[i] = keyed[K, int]{key(skewed.Uint64()), random.IntN(100000)}
 	}
 	d := datasetOf(r, pairs, partitions)
-	sum := native.Func(func(a, b int) int { return a + b }, function.Sum)
+	sum := functiontest.Func(func(a, b int) int { return a + b }, function.Sum)
 	sums := r.ok(d.ReduceByKey(sum, 0))
 	for _, cached := range []*rdd.Dataset{d, sums} {
 		if err := cached.Persist(cache.MemoryOnly); err != nil {

@@ -20,7 +20,7 @@ import (
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/engine"
 	"github.com/gospark/gospark/rdd/function"
-	"github.com/gospark/gospark/rdd/function/native"
+	"github.com/gospark/gospark/rdd/function/functiontest"
 	"github.com/gospark/gospark/rdd/shuffle"
 )
 
@@ -153,18 +153,18 @@ func TestFoldsByKeyAgreeWithAModel(t *testing.T) {
 				return inKeyOrder(recordsOf[keyed[string, []int]](r, r.ok(d, err)))
 			}
 			add := func(a, b int) int { return a + b }
-			expectRecords(r, ints(d.ReduceByKey(native.Func(add, function.Sum), 0)), perKey(pairs, total))
-			expectRecords(r, ints(d.ReduceByKey(native.Func(add), 4)), perKey(pairs, total))
-			expectRecords(r, ints(d.FoldByKey(reflect.ValueOf(0), native.Func(add))), perKey(pairs, total))
-			expectRecords(r, ints(d.SumBy(native.Func(func(k string, v int) (string, int) { return k, v }))), perKey(pairs, total))
-			expectRecords(r, ints(d.CountBy(native.Func(func(k string, _ int) string { return k }))), perKey(pairs, func(v []int) int { return len(v) }))
+			expectRecords(r, ints(d.ReduceByKey(functiontest.Func(add, function.Sum), 0)), perKey(pairs, total))
+			expectRecords(r, ints(d.ReduceByKey(functiontest.Func(add), 4)), perKey(pairs, total))
+			expectRecords(r, ints(d.FoldByKey(reflect.ValueOf(0), functiontest.Func(add))), perKey(pairs, total))
+			expectRecords(r, ints(d.SumBy(functiontest.Func(func(k string, v int) (string, int) { return k, v }))), perKey(pairs, total))
+			expectRecords(r, ints(d.CountBy(functiontest.Func(func(k string, _ int) string { return k }))), perKey(pairs, func(v []int) int { return len(v) }))
 			expectRecords(r, ints(d.CountDistinctByKey()), perKey(pairs, func(v []int) int { return len(slices.Compact(slices.Sorted(slices.Values(v)))) }))
 
 			same := func(v []int) []int { return v }
-			push, concat := native.Func(func(a []int, v int) []int { return append(a, v) }), native.Func(func(a, b []int) []int { return append(a, b...) })
+			push, concat := functiontest.Func(func(a []int, v int) []int { return append(a, v) }), functiontest.Func(func(a, b []int) []int { return append(a, b...) })
 			expectRecords(r, lists(d.GroupByKey(0)), perKey(pairs, same))
 			expectRecords(r, lists(d.AggregateByKey(reflect.ValueOf(make([]int, 0, 8)), push, concat)), perKey(pairs, same))
-			expectRecords(r, lists(d.CombineByKey(native.Func(func(v int) []int { return []int{v} }), push, concat)), perKey(pairs, same))
+			expectRecords(r, lists(d.CombineByKey(functiontest.Func(func(v int) []int { return []int{v} }), push, concat)), perKey(pairs, same))
 			expectRecords(r, lists(d.QuantilesByKey([]float64{1, 0, 0.5})), perKey(pairs, func(v []int) []int {
 				slices.Sort(v)
 				return []int{v[len(v)-1], v[0], v[(len(v)-1)/2]}
@@ -177,10 +177,10 @@ func TestFoldsByKeyAgreeWithAModel(t *testing.T) {
 					top = append(top, keyed[string, int]{group.Key, v})
 				}
 			}
-			expectRecords(r, ints(d.TopByKey(2, native.Func(func(v int) int { return v / 4 }))), top)
+			expectRecords(r, ints(d.TopByKey(2, functiontest.Func(func(v int) int { return v / 4 }))), top)
 
-			words := d.MapValues(native.Func(strconv.Itoa))
-			joined := r.ok(words.ReduceByKey(native.Func(func(a, b string) string { return a + " " + b }), 0))
+			words := d.MapValues(functiontest.Func(strconv.Itoa))
+			joined := r.ok(words.ReduceByKey(functiontest.Func(func(a, b string) string { return a + " " + b }), 0))
 			expectRecords(r, inKeyOrder(recordsOf[keyed[string, string]](r, joined)), perKey(pairs, func(v []int) string { return strings.Trim(fmt.Sprint(v), "[]") }))
 		}
 	}
@@ -189,7 +189,7 @@ func TestFoldsByKeyAgreeWithAModel(t *testing.T) {
 func TestUnusualKeysAndValues(t *testing.T) {
 	r := newWideRig(t, 64*memory.MiB)
 	waves := datasetOf(r, []keyed[int, complex128]{{1, 1i}, {1, 2}, {1, 3i}}, 2)
-	summed := r.ok(waves.ReduceByKey(native.Func(func(a, b complex128) complex128 { return a + b }, function.Sum), 0))
+	summed := r.ok(waves.ReduceByKey(functiontest.Func(func(a, b complex128) complex128 { return a + b }, function.Sum), 0))
 	expectRecords(r, recordsOf[keyed[int, complex128]](r, summed), []keyed[int, complex128]{{1, 2 + 4i}})
 
 	type none = struct{}
@@ -201,7 +201,7 @@ func TestUnusualKeysAndValues(t *testing.T) {
 func TestAZeroThatIsNotNeutralCountsOnceInEachPartition(t *testing.T) {
 	r := newWideRig(t, 64*memory.MiB)
 	d := datasetOf(r, []keyed[int, int]{{1, 1}, {1, 2}, {1, 3}, {2, 4}}, 2)
-	folded := r.ok(d.FoldByKey(reflect.ValueOf(100), native.Func(func(a, b int) int { return a + b }, function.Sum)))
+	folded := r.ok(d.FoldByKey(reflect.ValueOf(100), functiontest.Func(func(a, b int) int { return a + b }, function.Sum)))
 	expectRecords(r, inKeyOrder(recordsOf[keyed[int, int]](r, folded)), []keyed[int, int]{{1, 206}, {2, 104}})
 }
 
@@ -279,10 +279,10 @@ func TestPartitionersSpareShufflesAndReads(t *testing.T) {
 	r := newWideRig(t, 64*memory.MiB)
 	pairs := randomPairs(4, 2000, 500)
 	d := datasetOf(r, pairs, 4)
-	byLength := native.Func(func(k string) int { return -len(k) })
+	byLength := functiontest.Func(func(k string) int { return -len(k) })
 	for _, placed := range []*rdd.Dataset{r.ok(d.PartitionBy(4, nil)), r.ok(d.PartitionBy(4, byLength)), r.ok(d.SortByKeyDesc())} {
 		recordsOf[keyed[string, int]](r, placed)
-		sums := r.ok(placed.ReduceByKey(native.Func(func(a, b int) int { return a + b }), 0))
+		sums := r.ok(placed.ReduceByKey(functiontest.Func(func(a, b int) int { return a + b }), 0))
 		joined := recordsOf[keyed[string, both[int, int]]](r, r.ok(placed.Join(sums)))
 		if len(joined) != len(pairs) || r.last.BytesShuffled != 0 {
 			t.Errorf("%v: joined %d records and shuffled %d bytes", placed.Partitioner, len(joined), r.last.BytesShuffled)
@@ -308,7 +308,7 @@ func TestSortsAreStableAndBalanced(t *testing.T) {
 			Odd  bool
 			When time.Time
 		}
-		byRank := r.ok(d.SortByDesc(native.Func(func(_ string, v int) rank { return rank{v%2 != 0, time.Unix(0, int64(v)*3e8)} })))
+		byRank := r.ok(d.SortByDesc(functiontest.Func(func(_ string, v int) rank { return rank{v%2 != 0, time.Unix(0, int64(v)*3e8)} })))
 		slices.SortStableFunc(pairs, func(a, b keyed[string, int]) int { return cmp.Or(b.Value&1-a.Value&1, b.Value-a.Value) })
 		expectRecords(r, recordsOf[keyed[string, int]](r, byRank), pairs)
 	}
@@ -329,8 +329,8 @@ func TestSortsAreStableAndBalanced(t *testing.T) {
 func TestASmallParentOfASortIsComputedOnce(t *testing.T) {
 	r := newWideRig(t, 64*memory.MiB)
 	var calls atomic.Int64
-	rare := r.ok(r.context.Range(0, 3000, 3)).Filter(native.Func(func(i int) bool { return calls.Add(1) > 0 && i%1500 == 7 }))
-	expectRecords(r, recordsOf[int](r, r.ok(rare.SortByDesc(native.Func(func(i int) int { return i })))), []int{1507, 7})
+	rare := r.ok(r.context.Range(0, 3000, 3)).Filter(functiontest.Func(func(i int) bool { return calls.Add(1) > 0 && i%1500 == 7 }))
+	expectRecords(r, recordsOf[int](r, r.ok(rare.SortByDesc(functiontest.Func(func(i int) int { return i })))), []int{1507, 7})
 	if calls.Load() != 3000 {
 		t.Errorf("the filter ran %d times", calls.Load())
 	}
@@ -341,7 +341,7 @@ func TestLargePartitionsGoInBuckets(t *testing.T) {
 	pairs, others := randomPairs(8, 3000, 900), randomPairs(9, 500, 1200)
 	d, other := datasetOf(r, pairs, 3), datasetOf(r, others, 2)
 	d.Bytes, other.Bytes = 3*64*memory.MiB, 100*memory.MiB
-	sums := r.ok(d.ReduceByKey(native.Func(func(a, b int) int { return a + b }), 0))
+	sums := r.ok(d.ReduceByKey(functiontest.Func(func(a, b int) int { return a + b }), 0))
 	expectRecords(r, inKeyOrder(recordsOf[keyed[string, int]](r, sums)), perKey(pairs, total))
 	if buckets := sums.Dependencies[0].Shuffle.Partitions; sums.Partitions != 3 || buckets != 18 {
 		t.Errorf("%d partitions in %d buckets", sums.Partitions, buckets)
@@ -381,7 +381,7 @@ func TestSummarize(t *testing.T) {
 		}
 	}
 	at := func(i int) time.Time { return time.Unix(int64(100-i), 0).UTC() }
-	summarized := r.ok(r.ok(r.context.Range(0, 11, 3)).Summarize(native.Func(func(i int) (int, summary) {
+	summarized := r.ok(r.ok(r.context.Range(0, 11, 3)).Summarize(functiontest.Func(func(i int) (int, summary) {
 		s := summary{N: 1, Mean: float32(i), Slowest: int16(-i), P90: i, First: strconv.Itoa(i), Last: strconv.Itoa(i), Since: at(i)}
 		if i%2 == 1 {
 			s.Odd.Sum, s.Odd.Mean, s.Odd.Median, s.Odd.First, s.Odd.Max = &i, &i, &i, &i, &i
@@ -406,12 +406,12 @@ func TestLeavesThatAFunctionRepeatsAreKeptOnce(t *testing.T) {
 		Sum  int
 		High int `agg:"p100"`
 	}
-	summary := native.Func(func(k string, v int) (string, spread) { return k, spread{v, v, v} })
+	summary := functiontest.Func(func(k string, v int) (string, spread) { return k, spread{v, v, v} })
 	summary.Info().Twins = []int{0, 1, 1, 1}
 	expectRecords(r, inKeyOrder(recordsOf[keyed[string, spread]](r, r.ok(d.Summarize(summary)))),
 		perKey(pairs, func(v []int) spread { return spread{slices.Min(v), total(v), slices.Max(v)} }))
 
-	swapped := native.Func(func(k string, v int) both[int, string] { return both[int, string]{v, k} })
+	swapped := functiontest.Func(func(k string, v int) both[int, string] { return both[int, string]{v, k} })
 	swapped.Info().Copies = []int{1, 0}
 	slices.SortStableFunc(pairs, func(a, b keyed[string, int]) int { return cmp.Or(a.Value-b.Value, cmp.Compare(a.Key, b.Key)) })
 	expectRecords(r, recordsOf[keyed[string, int]](r, r.ok(d.SortBy(swapped))), pairs)
@@ -443,11 +443,11 @@ func TestStatsByKeyAndQuantiles(t *testing.T) {
 	if err != nil || fmt.Sprint(values) != "[50 7 100 1 50]" {
 		t.Errorf("got %v, %v", values, err)
 	}
-	texts := numbers.Map(native.Func(func(i int) string { return fmt.Sprintf("%03d", i) }))
+	texts := numbers.Map(functiontest.Func(func(i int) string { return fmt.Sprintf("%03d", i) }))
 	if values, err = texts.Quantiles(r.call(), qs); err != nil || fmt.Sprint(values) != "[050 007 100 001 050]" {
 		t.Errorf("got %v, %v", values, err)
 	}
-	byKey := r.ok(texts.KeyBy(native.Func(func(string) bool { return true })).QuantilesByKey(qs[:2]))
+	byKey := r.ok(texts.KeyBy(functiontest.Func(func(string) bool { return true })).QuantilesByKey(qs[:2]))
 	expectRecords(r, recordsOf[keyed[bool, []string]](r, byKey), []keyed[bool, []string]{{true, []string{"050", "007"}}})
 	if _, err = r.ok(r.context.Range(0, 0, 2)).Quantiles(r.call(), qs); err == nil || !strings.Contains(err.Error(), "empty") {
 		t.Errorf("quantiles of nothing: %v", err)
@@ -469,10 +469,10 @@ func TestUnfitWideStepsAreRefused(t *testing.T) {
 			}
 		}
 	}
-	refused("cannot sum string")(d.SumBy(native.Func(func(k, v string) (string, string) { return k, v })))
-	refused("field Name: cannot take the sum of string")(d.Summarize(native.Func(func(k, _ string) (string, untagged) { return k, untagged{} })))
-	refused(`field N: unknown agg "avg"`)(d.Summarize(native.Func(func(k, _ string) (string, misspelt) { return k, misspelt{} })))
-	refused("no natural order")(d.SortBy(native.Func(func(_, _ string) map[int]int { return nil })))
+	refused("cannot sum string")(d.SumBy(functiontest.Func(func(k, v string) (string, string) { return k, v })))
+	refused("field Name: cannot take the sum of string")(d.Summarize(functiontest.Func(func(k, _ string) (string, untagged) { return k, untagged{} })))
+	refused(`field N: unknown agg "avg"`)(d.Summarize(functiontest.Func(func(k, _ string) (string, misspelt) { return k, misspelt{} })))
+	refused("no natural order")(d.SortBy(functiontest.Func(func(_, _ string) map[int]int { return nil })))
 	refused("from 0 to 1, not 99")(d.QuantilesByKey([]float64{99}))
 	refused("needs numbers")(d.StatsByKey(column.TypeFor[rdd.Stats]()))
 	refused("partitions must be")(d.PartitionBy(0, nil))

@@ -185,6 +185,6 @@ func (h *Hasher) hashPlain(out []uint64, v *column.Vector) {
 	}
 }
 
-// PartitionOf returns which of n hash partitions holds the key with the given hash.
+// partitionOf returns which of n hash partitions holds the key with the given hash.
 // It uses the hash's high bits, and tables use the low ones.
-func PartitionOf(hash uint64, n int) int { return int((hash >> 32) * uint64(n) >> 32) }
+func partitionOf(hash uint64, n int) int { return int((hash >> 32) * uint64(n) >> 32) }

@@ -249,7 +249,7 @@ func (s *split) write(input int, b *column.Batch) error {
 	key := b.Vectors[:len(s.key)]
 	s.parts = resized(s.parts, b.Rows)
 	for i, hash := range s.hasher.Hash(key, b.Rows) {
-		s.parts[i] = int32(PartitionOf(scramble(hash+uint64(s.depth+1)*golden), fanOut))
+		s.parts[i] = int32(partitionOf(scramble(hash+uint64(s.depth+1)*golden), fanOut))
 		if hash == s.heavyHash && s.comparer.Rows(key, i, s.heavy.Vectors, 0) == 0 {
 			s.parts[i] = fanOut
 		}

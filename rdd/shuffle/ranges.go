@@ -129,7 +129,7 @@ func (r Ranges) Bounds(env Env, samples Input) (*Bounds, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, keyType := SortRange(0, len(r.Key), r.Descending), r.Key.Type()
+	key, keyType := sortRange(0, len(r.Key), r.Descending), r.Key.Type()
 	keys := column.NewBuffer(keyType, column.All(keyType))
 	err = Sort(env, r.SampleSchema(), key, samples, func(b *column.Batch) error {
 		for row, weight := range weights(b) {

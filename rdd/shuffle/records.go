@@ -101,7 +101,6 @@ func (r *records) startPage(n int) {
 	b := r.arena.grow(r.account, n)
 	if b.page != nil {
 		r.page.Number = b.page.Number
-		b.bytes = r.account.env.Memory.At(b.page.Address(0))
 	} else {
 		r.overdrawn++
 		r.page.Number = memory.MaxPages - r.overdrawn

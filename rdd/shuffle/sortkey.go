@@ -19,8 +19,8 @@ type SortLeaf struct {
 	Descending bool
 }
 
-// SortRange returns the key made of the leaves from from up to to.
-func SortRange(from, to int, descending bool) SortKey {
+// sortRange returns the key made of the leaves from from up to to.
+func sortRange(from, to int, descending bool) SortKey {
 	var key SortKey
 	for leaf := from; leaf < to; leaf++ {
 		key = append(key, SortLeaf{leaf, descending})

@@ -16,7 +16,7 @@ import (
 	"github.com/gospark/gospark/memory"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
-	"github.com/gospark/gospark/rdd/function/native"
+	"github.com/gospark/gospark/rdd/function/functiontest"
 )
 
 const (
@@ -119,7 +119,7 @@ func grouped[K comparable, V any](rows []row[K, V]) (groups []row[K, []V]) {
 
 func TestAggregationFoldsFromLeftToRight(t *testing.T) {
 	rows := randomRows(1, 50000, 30000)
-	add := native.Func(func(a string, v int) string { return a + " " + strconv.Itoa(v) })
+	add := functiontest.Func(func(a string, v int) string { return a + " " + strconv.Itoa(v) })
 	got := whateverSpills[row[string, string]](t, func(env Env, emit column.Emit) error {
 		f := Folder{In: column.TypeFor[int](), State: column.TypeFor[string](), Zero: reflect.ValueOf(new("0")).Elem(), Add: add.Start(nil, function.Fold, nil)}
 		return Aggregation{Key: schemaFor[string](), Accumulators: []Accumulator{f.Accumulator()}}.Run(env, inputOf(rows), emit)
@@ -261,7 +261,7 @@ func TestWritersKeepEachPartitionInOrder(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, r := range rows {
-			partition := PartitionOf(hashString(r.Key), partitions)
+			partition := partitionOf(hashString(r.Key), partitions)
 			want[partition] = append(want[partition], r)
 		}
 		expect(t, got, want)

@@ -17,8 +17,8 @@ type Top struct {
 
 // Run emits the rows of each key together, the largest first, and ties in their order.
 func (t Top) Run(env Env, in Input, emit column.Emit) error {
-	order := SortRange(t.KeyLeaves, t.KeyLeaves+t.OrderLeaves, true)
-	key := slices.Concat(SortRange(0, t.KeyLeaves, false), order)
+	order := sortRange(t.KeyLeaves, t.KeyLeaves+t.OrderLeaves, true)
+	key := slices.Concat(sortRange(0, t.KeyLeaves, false), order)
 	return Sort(env, t.Row, key, t.contenders(env, order, in), t.limit(emit))
 }
 

@@ -14,7 +14,7 @@ func ByHash(keyLeaves, n int) Route {
 	var hasher Hasher
 	return func(b *column.Batch, partitions []int32) error {
 		for i, hash := range hasher.Hash(b.Vectors[:keyLeaves], b.Rows) {
-			partitions[i] = int32(PartitionOf(hash, n))
+			partitions[i] = int32(partitionOf(hash, n))
 		}
 		return nil
 	}

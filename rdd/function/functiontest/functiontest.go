@@ -1,6 +1,6 @@
-// Package native offers compiled Go functions as function.Func, through reflection.
+// Package functiontest offers compiled Go functions as function.Func, through reflection.
 // It is slow and plain: the tests of operators use it, and need no interpreter.
-package native
+package functiontest
 
 import (
 	"fmt"
