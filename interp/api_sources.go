@@ -112,17 +112,7 @@ func sessionOperation(name string) operation {
 	case "Context.LastJob":
 		return func(c *call) (reflect.Value, error) { return reflect.ValueOf(c.session.lastJob()), nil }
 	case "Context.SetCheckpointDir":
-		return func(c *call) (reflect.Value, error) {
-			if on := c.session.cluster; on != nil {
-				on.SetCheckpointDir(c.string(0))
-				return reflect.Value{}, nil
-			}
-			if err := os.MkdirAll(c.string(0), 0o700); err != nil {
-				return reflect.Value{}, fmt.Errorf("%s: %w", c.name(), err)
-			}
-			c.session.engine.SetCheckpointDir(c.string(0))
-			return reflect.Value{}, nil
-		}
+		return setCheckpointDir
 	case "Context.Broadcast":
 		return func(c *call) (reflect.Value, error) {
 			return reflect.ValueOf(value.Handle{Ref: &function.Broadcast{Value: c.copied(0)}}), nil
@@ -155,6 +145,17 @@ func sessionOperation(name string) operation {
 		return show
 	}
 	return nil
+}
+
+func setCheckpointDir(c *call) (reflect.Value, error) {
+	// On a cluster the directory is Spark's to make, and may be a URL.
+	if c.session.cluster == nil {
+		if err := os.MkdirAll(c.string(0), 0o700); err != nil {
+			return reflect.Value{}, fmt.Errorf("%s: %w", c.name(), err)
+		}
+	}
+	c.session.context.SetCheckpointDir(c.string(0))
+	return reflect.Value{}, nil
 }
 
 func addToAccumulator(c *call) (reflect.Value, error) {

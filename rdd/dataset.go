@@ -25,7 +25,8 @@ const maxPartitions = 100_000
 type Context struct {
 	Backend Backend
 	Options
-	lastID atomic.Int64
+	lastID        atomic.Int64
+	checkpointDir atomic.Pointer[string]
 }
 
 // Options are the settings that operators and actions obey.

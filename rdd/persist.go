@@ -43,6 +43,17 @@ func (d *Dataset) setPolicy(policy cache.Policy) {
 // Checkpoint asks for d to be written to disk as it is computed, and for its lineage to be cut after that.
 func (d *Dataset) Checkpoint() { d.state.checkpoint.Store(true) }
 
+// SetCheckpointDir says where later checkpoints go.
+func (c *Context) SetCheckpointDir(dir string) { c.checkpointDir.Store(&dir) }
+
+// CheckpointDir returns where d's checkpoint would go now, or "" to leave that to the Backend.
+func (d *Dataset) CheckpointDir() string {
+	if dir := d.context.checkpointDir.Load(); dir != nil {
+		return *dir
+	}
+	return ""
+}
+
 // WantsCheckpoint reports whether Checkpoint was called.
 func (d *Dataset) WantsCheckpoint() bool { return d.state.checkpoint.Load() }
 

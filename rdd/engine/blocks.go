@@ -27,10 +27,7 @@ func (t *task) Read(d *rdd.Dataset, partition int, need column.Mask, emit column
 		return t.cached(d, partition, t.checkpoint(d, id))(need, emit)
 	}
 	e.track(d)
-	e.mu.Lock()
-	policy := cache.Policy{Dir: e.checkpointDir}
-	e.mu.Unlock()
-	_, err := t.through(d, id, policy, t.cached(d, partition, produce), need, emit)
+	_, err := t.through(d, id, cache.Policy{Dir: d.CheckpointDir()}, t.cached(d, partition, produce), need, emit)
 	return err
 }
 

@@ -32,11 +32,10 @@ type Engine struct {
 	progress atomic.Pointer[stageRun]
 	usedDisk atomic.Bool // the last job may have left files
 
-	mu            sync.Mutex
-	persisted     map[int]weak.Pointer[rdd.Dataset]
-	outputs       map[int]*shuffleOutput
-	checkpointDir string
-	jobs          int
+	mu        sync.Mutex
+	persisted map[int]weak.Pointer[rdd.Dataset]
+	outputs   map[int]*shuffleOutput
+	jobs      int
 }
 
 // New returns an engine with the given memory and cores. Close must follow.
@@ -62,13 +61,6 @@ func (e *Engine) Store() *cache.Store { return e.store }
 
 // HasRoom implements rdd.Backend.
 func (e *Engine) HasRoom(n int64) bool { return e.memory.HasRoom(n) }
-
-// SetCheckpointDir says where later checkpoints go, instead of the scratch directory.
-func (e *Engine) SetCheckpointDir(dir string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.checkpointDir = dir
-}
 
 // Persisted implements rdd.Backend.
 func (e *Engine) Persisted(d *rdd.Dataset) {

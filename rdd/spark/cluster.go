@@ -39,10 +39,9 @@ type Cluster struct {
 		nodes, records []int
 	}
 
-	mu            sync.Mutex
-	nodes         map[int]*node // by the ID of their dataset or shuffle
-	uploaded      map[int]bool  // records
-	checkpointDir string
+	mu       sync.Mutex
+	nodes    map[int]*node // by the ID of their dataset or shuffle
+	uploaded map[int]bool  // records
 }
 
 // node is what the shell remembers of an RDD of the bridge's. It keeps no dataset alive.
@@ -75,13 +74,6 @@ func (c *Cluster) Close() { c.bridge.stop() }
 // HasRoom implements rdd.Backend.
 func (c *Cluster) HasRoom(n int64) bool { return c.driver.HasRoom(n) }
 
-// SetCheckpointDir says where later checkpoints go. Without one they stay on two executors' disks.
-func (c *Cluster) SetCheckpointDir(dir string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.checkpointDir = dir
-}
-
 // Persisted implements rdd.Backend. Spark has no priorities.
 func (c *Cluster) Persisted(d *rdd.Dataset) {
 	c.mu.Lock()
@@ -104,9 +96,9 @@ func (c *Cluster) store(d *rdd.Dataset, n *node) {
 		level = "DISK_ONLY_2"
 	}
 	c.bridge.send(tagPersist, d.ID, 0, []byte(level))
-	if d.WantsCheckpoint() && c.checkpointDir != "" && !n.checkpointed {
+	if dir := d.CheckpointDir(); d.WantsCheckpoint() && dir != "" && !n.checkpointed {
 		n.checkpointed = true
-		c.bridge.send(tagCheckpoint, d.ID, 0, []byte(c.checkpointDir))
+		c.bridge.send(tagCheckpoint, d.ID, 0, []byte(dir))
 	}
 }
 
