@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 
+	"github.com/gospark/gospark/interp/eval"
 	"github.com/gospark/gospark/interp/value"
 	"github.com/gospark/gospark/rdd"
 	"github.com/gospark/gospark/rdd/column"
@@ -153,4 +154,20 @@ func plot(c *call) (reflect.Value, error) {
 func (c *call) records(slice reflect.Value) Value {
 	t := column.SliceOf(c.record())
 	return Value{t, value.Addressable(value.As(slice, t.Go))}
+}
+
+// all returns the iterator of All. Each range over it is a job.
+func all(c *call) (reflect.Value, error) {
+	return reflect.MakeFunc(c.result().Go, func(args []reflect.Value) []reflect.Value {
+		yield, one := c.session.machine.Caller(args[0]), make([]reflect.Value, 1)
+		a := c.action()
+		a.Context = c.session.machine.Context()
+		if err := c.dataset().All(a, func(record reflect.Value) bool {
+			one[0] = record
+			return yield(one)[0].Bool()
+		}); err != nil {
+			eval.Fail(err)
+		}
+		return nil
+	}), nil
 }

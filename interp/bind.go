@@ -8,6 +8,7 @@ import (
 
 	"github.com/gospark/gospark/interp/check"
 	"github.com/gospark/gospark/interp/eval"
+	"github.com/gospark/gospark/interp/value"
 	"github.com/gospark/gospark/rdd"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
@@ -75,54 +76,74 @@ func (s *Session) compile(f reflect.Value) (function.Func, error) {
 	return s.compiler.Compile(frozen, signature), nil
 }
 
-func (c *call) name() string { return c.site.Name }
+// operation carries out a call. Its result need only have the layout of the declared one.
+type operation func(*call) (reflect.Value, error)
 
-// where returns the call as a lineage shows it.
-func (c *call) where() rdd.Site {
-	return rdd.Site{Entry: c.site.Call.Position.Entry, Text: c.site.Call.Text}
-}
-
-// Types are described at each call, since a later entry may have given them methods.
-
-// result describes what the call returns.
-func (c *call) result() *column.Type { return c.session.machine.Universe.Describe(c.site.Results[0]) }
-
-// record describes the records of the receiver.
-func (c *call) record() *column.Type { return c.session.recordOf(c.site.Params[0]) }
-
-// resultRecord describes the records of the dataset, or the slice of datasets, that the call returns.
-func (c *call) resultRecord() *column.Type {
-	if !check.IsHandle(c.site.Results[0]) {
-		return c.record()
-	}
-	return c.session.recordOf(c.site.Results[0])
-}
-
-// parsedRecord is resultRecord for a parser, whose unmarshalers capture values as a function does.
-func (c *call) parsedRecord() (*column.Type, error) {
-	return c.session.machine.DescribeParsed(types.Unalias(c.site.Results[0]).(*types.Named).TypeArgs().At(0))
-}
-
-func (s *Session) recordOf(dataset types.Type) *column.Type {
-	arguments, describe := types.Unalias(dataset).(*types.Named).TypeArgs(), s.machine.Universe.Describe
-	if arguments.Len() == 1 {
-		return describe(arguments.At(0))
-	}
-	return column.PairOf(describe(arguments.At(0)), describe(arguments.At(1)))
-}
-
-// all returns the iterator of All. Each range over it is a job.
-func all(c *call) (reflect.Value, error) {
-	return reflect.MakeFunc(c.result().Go, func(args []reflect.Value) []reflect.Value {
-		yield, one := c.session.machine.Caller(args[0]), make([]reflect.Value, 1)
-		a := c.action()
-		a.Context = c.session.machine.Context()
-		if err := c.dataset().All(a, func(record reflect.Value) bool {
-			one[0] = record
-			return yield(one)[0].Bool()
-		}); err != nil {
-			eval.Fail(err)
+// operationFor returns the body of one of the API's functions or methods, or nil if there is none.
+func operationFor(receiver, name string) operation {
+	switch receiver {
+	case "RDD", "PairRDD":
+		if define := transformation(name); define != nil {
+			return defining(func(c *call) (*rdd.Dataset, error) { return define(c, c.dataset()) })
 		}
-		return nil
-	}), nil
+		return action(name)
+	case "Context":
+		if define := origin(name); define != nil {
+			return defining(define)
+		}
+	}
+	return sessionOperation(receiver + "." + name)
+}
+
+// defining makes an operation of a function that defines a dataset.
+func defining(define func(*call) (*rdd.Dataset, error)) operation {
+	return func(c *call) (reflect.Value, error) {
+		err := checkRecord(c.resultRecord())
+		var d *rdd.Dataset
+		if err == nil {
+			d, err = define(c)
+		}
+		if err != nil {
+			return reflect.Value{}, fmt.Errorf("%s: %w", c.name(), err)
+		}
+		return reflect.ValueOf(c.publish(d)), nil
+	}
+}
+
+// publish labels a dataset with the call that defined it, unless an earlier call did, and returns its handle.
+func (c *call) publish(d *rdd.Dataset) value.Handle {
+	if d.Site == (rdd.Site{}) {
+		d.Type = c.resultRecord()
+		d.Label(c.name(), c.where())
+	}
+	c.session.mu.Lock()
+	defer c.session.mu.Unlock()
+	c.session.newest = d
+	return value.Handle{Ref: &handle{d}}
+}
+
+// checkRecord refuses records that cannot outlive the task that made them.
+func checkRecord(record *column.Type) error {
+	seen := map[*column.Type]bool{}
+	var unfit func(*column.Type) bool
+	unfit = func(t *column.Type) bool {
+		if t == nil || seen[t] {
+			return false
+		}
+		seen[t] = true
+		if kind := t.Go.Kind(); kind == reflect.Func || kind == reflect.Chan || t.Go == reflect.TypeFor[value.Handle]() {
+			return true
+		}
+		for _, f := range t.Fields {
+			// What the library keeps in its own fields is its own business.
+			if isLibrary := t.Go.PkgPath() != "" && t.Go.PkgPath() != "main" && t.Go.PkgPath() != "gospark"; !isLibrary && unfit(f.Type) {
+				return true
+			}
+		}
+		return unfit(t.Elem) || unfit(t.Key)
+	}
+	if unfit(record) {
+		return fmt.Errorf("records of type %s hold a function, a channel or a dataset, and a dataset holds only data", record.Name)
+	}
+	return nil
 }

@@ -5,13 +5,10 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
-	"weak"
 
 	"github.com/gospark/gospark/cache"
 	"github.com/gospark/gospark/memory"
 	"github.com/gospark/gospark/rdd"
-	"github.com/gospark/gospark/rdd/engine"
 )
 
 // Memory is the state of the session's memory.
@@ -111,76 +108,4 @@ func (s *Session) Drop(ctx context.Context, expr string, partitions []int) (bloc
 		mapOutputs += s.engine.DropShuffle(shuffle, partitions)
 	}
 	return 0, mapOutputs, nil
-}
-
-// watch lets Refresh find a source, for as long as something else needs it.
-func (s *Session) watch(d *rdd.Dataset) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.watched) == cap(s.watched) {
-		s.watched = slices.DeleteFunc(s.watched, func(w weak.Pointer[rdd.Dataset]) bool { return w.Value() == nil })
-		s.watched = slices.Grow(s.watched, len(s.watched))
-	}
-	s.watched = append(s.watched, weak.Make(d))
-}
-
-// Refresh takes in the changes to the sources' files, and throws away all that was computed
-// from those that changed. It returns the calls that defined them.
-func (s *Session) Refresh(ctx context.Context) (refreshed []string, err error) {
-	s.mu.Lock()
-	watched := slices.Clone(s.watched)
-	s.mu.Unlock()
-	for _, w := range watched {
-		d := w.Value()
-		if d == nil {
-			continue
-		}
-		changed, err := d.Source.Refresh(ctx)
-		if err != nil {
-			return refreshed, err
-		}
-		if changed {
-			s.engine.Invalidate(d)
-			if s.cluster != nil {
-				s.cluster.shipper.Refreshed()
-				s.cluster.Invalidate(d)
-			}
-			refreshed = append(refreshed, d.Site.Text)
-		}
-	}
-	return refreshed, nil
-}
-
-// keptJobs bounds the history of jobs, which a loop can make by the thousand.
-const keptJobs = 1000
-
-// Jobs returns the latest jobs, oldest first. The rejects of the last are those that :rejects shows.
-func (s *Session) Jobs() []*engine.Report {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.jobs)
-}
-
-func (s *Session) finished(report *engine.Report) {
-	for i := range report.Uses {
-		report.Uses[i].Name = cmp.Or(s.nameOf(report.Uses[i].Dataset), report.Uses[i].Name)
-	}
-	s.mu.Lock()
-	if n := len(s.jobs); n > 0 {
-		// Only the last job's rejects are shown, and they can be large.
-		earlier := *s.jobs[n-1]
-		earlier.Rejects = nil
-		s.jobs[n-1] = &earlier
-	}
-	s.jobs = append(s.jobs[max(0, len(s.jobs)-keptJobs+1):], report)
-	s.mu.Unlock()
-	if s.options.Finished != nil {
-		s.options.Finished(report)
-	}
-}
-
-func (s *Session) nameOf(dataset int) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.names[dataset]
 }

@@ -46,11 +46,7 @@ func run[T any](d *Dataset, call Action, body func(*action) (T, error)) (T, erro
 var errEmpty = errors.New("the dataset is empty")
 
 // AllPartitions lists the first n partitions.
-func AllPartitions(n int) []int {
-	partitions := make([]int, n)
-	count(partitions, 0)
-	return partitions
-}
+func AllPartitions(n int) []int { return sequence(n) }
 
 // step returns the action's own step over d, which computes a few records from each partition.
 func (a *action) step(d *Dataset, t *column.Type, compute Compute, functions ...function.Func) *Dataset {

@@ -1,18 +1,10 @@
-// Package rdd defines datasets: their lineage, their operators and their actions.
-//
-// A Dataset is a step of a lineage: a record type, a number of partitions, its
-// dependencies, and a function that computes one partition. That function pushes
-// batches downstream, so the narrow steps of a stage run fused. It knows nothing of
-// caching or scheduling, which are the Backend's business.
 package rdd
 
 import (
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/gospark/gospark/cache"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
 	"github.com/gospark/gospark/rdd/source"
@@ -87,13 +79,6 @@ type Site struct {
 	Text  string
 }
 
-// Partitioner places keys in partitions.
-type Partitioner interface {
-	// Equal reports whether other puts every key in the same partition.
-	Equal(other Partitioner) bool
-	String() string
-}
-
 // Dependency is an edge of the lineage. It is wide if it has a Shuffle, and else narrow.
 type Dependency struct {
 	Parent  *Dataset
@@ -160,80 +145,6 @@ func (d *Dataset) newShuffle(operation string, partitions int, write func(t *Tas
 	return &Shuffle{ID: d.context.newID(), Operation: operation, Parent: d, Partitions: partitions, Functions: functions, write: write}
 }
 
-// Label gives d, and every step that was made for it and has no site yet, the
-// operation and site of the user's call. All but d become Internal.
-func (d *Dataset) Label(operation string, site Site) {
-	if d.Site != (Site{}) {
-		return
-	}
-	d.Operation, d.Site = operation, site
-	var labelShuffle func(*Shuffle)
-	labelParent := func(parent *Dataset) {
-		if parent.Site == (Site{}) {
-			parent.Label(operation, site)
-			parent.Internal = true
-		}
-	}
-	labelShuffle = func(s *Shuffle) {
-		if s.Site == (Site{}) {
-			s.Operation, s.Site = operation, site
-			labelParent(s.Parent)
-			for _, earlier := range s.After {
-				labelShuffle(earlier)
-			}
-		}
-	}
-	for _, dep := range d.Dependencies {
-		labelParent(dep.Parent)
-		if dep.Shuffle != nil {
-			labelShuffle(dep.Shuffle)
-		}
-	}
-}
-
-// Lineage returns d and all that it depends on, each once, parents before children.
-func (d *Dataset) Lineage() []*Dataset {
-	return d.Walk(func(*Dataset, Dependency) bool { return true })
-}
-
-// Walk is Lineage along those dependencies of a dataset that follow accepts.
-func (d *Dataset) Walk(follow func(*Dataset, Dependency) bool) []*Dataset {
-	type visit struct {
-		d        *Dataset
-		expanded bool
-	}
-	var order []*Dataset
-	seen := map[*Dataset]bool{}
-	for stack := []visit{{d: d}}; len(stack) > 0; {
-		top := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		if top.expanded {
-			order = append(order, top.d)
-		} else if !seen[top.d] {
-			seen[top.d] = true
-			stack = append(stack, visit{top.d, true})
-			for _, dep := range slices.Backward(top.d.Dependencies) {
-				if follow(top.d, dep) {
-					stack = append(stack, visit{d: dep.Parent})
-				}
-			}
-		}
-	}
-	return order
-}
-
-// OwnShuffles returns the shuffles of the operation that made d.
-func (d *Dataset) OwnShuffles() (shuffles []*Shuffle) {
-	for _, step := range d.Walk(func(_ *Dataset, dep Dependency) bool { return dep.Parent.Internal }) {
-		for _, dep := range step.Dependencies {
-			if dep.Shuffle != nil && !slices.Contains(shuffles, dep.Shuffle) {
-				shuffles = append(shuffles, dep.Shuffle)
-			}
-		}
-	}
-	return shuffles
-}
-
 // Reads returns the partitions of a narrow parent that some of its child's read, in order. It may be empty.
 func (dep Dependency) Reads(child Span) Span {
 	if dep.reads == nil {
@@ -252,12 +163,4 @@ func checkPartitions(n int) error {
 		return fmt.Errorf("the number of partitions must be from 1 to %d, not %d", maxPartitions, n)
 	}
 	return nil
-}
-
-// persistence is the part of a dataset that changes after its definition.
-type persistence struct {
-	policy     atomic.Pointer[cache.Policy]
-	checkpoint atomic.Bool
-	// cutSieves holds the sieves of the lineage that a checkpoint cut off.
-	cutSieves []*Dataset
 }

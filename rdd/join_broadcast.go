@@ -80,7 +80,7 @@ func (d *Dataset) withPlaces() *Dataset {
 		next, places := t.Partition<<rowBits, column.NewBatch(placeType, column.All(placeType))
 		var out column.Batch
 		return d.records(t)(func(b *column.Batch) error {
-			count(column.Resize[int](places.Vectors[0], b.Rows), next)
+			countFrom(column.Resize[int](places.Vectors[0], b.Rows), next)
 			next += b.Rows
 			keys, values := halves(b, split)
 			return emit(beside(&out, beside(&out, &keys, places), &values))

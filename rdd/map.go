@@ -16,16 +16,6 @@ func resultType(f function.Func) *column.Type {
 	return results[0]
 }
 
-// deliver emits the rows that came before a failure, so that Take never fails on a row that it does not reach.
-func deliver(b *column.Batch, failure error, emit column.Emit) error {
-	if b.Rows > 0 {
-		if err := emit(b); err != nil {
-			return err
-		}
-	}
-	return failure
-}
-
 // Map returns f of each record. A function with two results gives pairs.
 func (d *Dataset) Map(f function.Func) *Dataset {
 	mapped := d.derive("Map", resultType(f), func(t *Task, need column.Mask, emit column.Emit) error {
@@ -96,23 +86,6 @@ func (d *Dataset) FlatMap(f function.Func) *Dataset {
 	}, f)
 }
 
-// inPieces returns an Emit that cuts long batches down to size.
-func inPieces(t *column.Type, need column.Mask, emit column.Emit) column.Emit {
-	piece := column.NewBatch(t, need)
-	return func(b *column.Batch) error {
-		if b.Rows <= 2*column.BatchRows {
-			return emit(b)
-		}
-		for from := 0; from < b.Rows; from += column.BatchRows {
-			piece.View(b, from, min(from+column.BatchRows, b.Rows))
-			if err := emit(piece); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-}
-
 // KeyBy returns each record paired with its key.
 func (d *Dataset) KeyBy(key function.Func) *Dataset {
 	keyType := resultType(key)
@@ -123,33 +96,11 @@ func (d *Dataset) KeyBy(key function.Func) *Dataset {
 		var out column.Batch
 		return apply.readPaced(d, need[split:].Or(apply.reads), func(in *column.Batch) error {
 			keys, err := apply.Map(in)
-			return deliver(beside(&out, keys, firstRows(in, keys.Rows, values)), err, emit)
+			return deliver(beside(&out, keys, someRows(in, 0, keys.Rows, values)), err, emit)
 		})
 	}, key)
 	keyed.Bytes = d.Bytes
 	return keyed
-}
-
-// firstRows returns the first n rows of b, using view if that is not all of them.
-func firstRows(b *column.Batch, n int, view *column.Batch) *column.Batch {
-	if n == b.Rows {
-		return b
-	}
-	view.View(b, 0, n)
-	return view
-}
-
-// beside makes out the leaves of left followed by those of right.
-func beside(out, left, right *column.Batch) *column.Batch {
-	out.Rows, out.Origin = left.Rows, left.Origin
-	out.Vectors = append(append(out.Vectors[:0], left.Vectors...), right.Vectors...)
-	return out
-}
-
-// halves returns the keys and the values of a batch of pairs, given the number of the key's leaves.
-func halves(b *column.Batch, split int) (keys, values column.Batch) {
-	return column.Batch{Rows: b.Rows, Vectors: b.Vectors[:split], Origin: b.Origin},
-		column.Batch{Rows: b.Rows, Vectors: b.Vectors[split:], Origin: b.Origin}
 }
 
 // MapValues returns each key paired with f of its value.
@@ -162,7 +113,7 @@ func (d *Dataset) MapValues(f function.Func) *Dataset {
 		return apply.readPaced(d, slices.Concat(need[:split], apply.reads), func(in *column.Batch) error {
 			keys, values := halves(in, split)
 			results, err := apply.Map(&values)
-			return deliver(beside(&out, firstRows(&keys, results.Rows, someKeys), results), err, emit)
+			return deliver(beside(&out, someRows(&keys, 0, results.Rows, someKeys), results), err, emit)
 		})
 	}, f)
 	mapped.Partitioner, mapped.Bytes = d.Partitioner, d.Bytes

@@ -86,3 +86,20 @@ func contentBytes(t *column.Type, value unsafe.Pointer) int {
 	}
 	return len(*(*[]struct{})(value)) * int(t.Elem.Size)
 }
+
+// inPieces returns an Emit that cuts long batches down to size.
+func inPieces(t *column.Type, need column.Mask, emit column.Emit) column.Emit {
+	piece := column.NewBatch(t, need)
+	return func(b *column.Batch) error {
+		if b.Rows <= 2*column.BatchRows {
+			return emit(b)
+		}
+		for from := 0; from < b.Rows; from += column.BatchRows {
+			piece.View(b, from, min(from+column.BatchRows, b.Rows))
+			if err := emit(piece); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

@@ -2,6 +2,7 @@ package rdd
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/gospark/gospark/cache"
 )
@@ -71,4 +72,12 @@ func (d *Dataset) CutLineage() {
 	}
 	d.state.cutSieves = d.sieves()
 	d.Dependencies, d.Functions, d.compute, d.sorts = nil, nil, nil, nil
+}
+
+// persistence is the part of a dataset that changes after its definition.
+type persistence struct {
+	policy     atomic.Pointer[cache.Policy]
+	checkpoint atomic.Bool
+	// cutSieves holds the sieves of the lineage that a checkpoint cut off.
+	cutSieves []*Dataset
 }

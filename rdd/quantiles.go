@@ -31,7 +31,7 @@ func (d *Dataset) Quantiles(call Action, qs []float64) (reflect.Value, error) {
 		if d.Type.Kind.Numeric() {
 			return a.numericQuantiles(d, qs)
 		}
-		sorted := d.sorted(a.Name, d.Type, leafRange(0, len(d.Type.Leaves)), false, &rangePartitioner{})
+		sorted := d.sorted(a.Name, d.Type, sequence(len(d.Type.Leaves)), false, &rangePartitioner{})
 		return a.pick(sorted, func(total int) (ranks []int, err error) {
 			if total == 0 {
 				return nil, a.emptyError()
@@ -99,7 +99,7 @@ func (d *Dataset) quantilesOfGroups(qs []float64) *Dataset {
 			results.Resize(in.Rows)
 			for row := range in.Rows {
 				values := reflect.NewAt(group.Go, groups.Vectors[0].At(row)).Elem()
-				order := leafRange(0, values.Len())
+				order := sequence(values.Len())
 				slices.SortFunc(order, func(a, b int) int {
 					return comparer.Values(group.Elem, values.Index(a).Addr().UnsafePointer(), values.Index(b).Addr().UnsafePointer())
 				})

@@ -51,18 +51,6 @@ func emitOne[T any](t *column.Type, record T, emit column.Emit) error {
 	return column.EmitSlice(t, reflect.ValueOf([]T{record}), column.All(t), emit)
 }
 
-// emitTable emits the rows of a batch of any length, in batches of the usual one.
-func emitTable(t *column.Type, table *column.Batch, need column.Mask, emit column.Emit) error {
-	view := column.NewBatch(t, need)
-	for from := 0; from < table.Rows; from += column.BatchRows {
-		view.View(table, from, min(from+column.BatchRows, table.Rows))
-		if err := emit(view); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // newSlice returns a settable, empty []t.
 func newSlice(t *column.Type) reflect.Value {
 	slice := reflect.New(reflect.SliceOf(t.Go)).Elem()
@@ -91,4 +79,50 @@ func fetchRows[T any](task *Task, s *Shuffle, t *column.Type) (rows []T, err err
 		})
 	})
 	return rows, err
+}
+
+// deliver emits the rows that came before a failure, so that Take never fails on a row that it does not reach.
+func deliver(b *column.Batch, failure error, emit column.Emit) error {
+	if b.Rows > 0 {
+		if err := emit(b); err != nil {
+			return err
+		}
+	}
+	return failure
+}
+
+// beside makes out the leaves of left followed by those of right.
+func beside(out, left, right *column.Batch) *column.Batch {
+	out.Rows, out.Origin = left.Rows, left.Origin
+	out.Vectors = append(append(out.Vectors[:0], left.Vectors...), right.Vectors...)
+	return out
+}
+
+// halves returns the keys and the values of a batch of pairs, given the number of the key's leaves.
+func halves(b *column.Batch, split int) (keys, values column.Batch) {
+	return column.Batch{Rows: b.Rows, Vectors: b.Vectors[:split], Origin: b.Origin},
+		column.Batch{Rows: b.Rows, Vectors: b.Vectors[split:], Origin: b.Origin}
+}
+
+// startsOf returns the position at which each count begins, and then their total.
+func startsOf(counts []int) []int {
+	starts := make([]int, len(counts)+1)
+	for i, n := range counts {
+		starts[i+1] = starts[i] + n
+	}
+	return starts
+}
+
+// countFrom fills values with consecutive numbers.
+func countFrom[T int | int32](values []T, first T) {
+	for i := range values {
+		values[i] = first + T(i)
+	}
+}
+
+// sequence returns the numbers from 0 up to n.
+func sequence(n int) []int {
+	numbers := make([]int, n)
+	countFrom(numbers, 0)
+	return numbers
 }

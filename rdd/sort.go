@@ -31,7 +31,7 @@ func (d *Dataset) sortBy(operation string, key function.Func, descending bool) (
 	rows, leaves := d, key.Info().Copies
 	sameKind := func(leaf int, part column.Leaf) bool { return d.Type.Leaves[leaf].Type.Kind == part.Type.Kind }
 	if leaves == nil || !slices.EqualFunc(leaves, resultType(key).Leaves, sameKind) {
-		rows, leaves = r.dataset, leafRange(0, len(resultType(key).Leaves))
+		rows, leaves = r.dataset, sequence(len(resultType(key).Leaves))
 	}
 	sorted := rows.sorted(operation, d.Type, leaves, descending, &rangePartitioner{})
 	sorted.sorts = r
@@ -43,7 +43,7 @@ func (d *Dataset) sortByKey(operation string, descending bool) (*Dataset, error)
 		return nil, err
 	}
 	p, split := &rangePartitioner{}, len(d.keyType().Leaves)
-	sorted := d.sorted(operation, d.Type, leafRange(0, split), descending, p)
+	sorted := d.sorted(operation, d.Type, sequence(split), descending, p)
 	sorted.Partitioner, sorted.sorts = p, &ranking{dataset: d, by: []leafOrder{{0, split, descending}}}
 	return sorted, nil
 }

@@ -65,7 +65,7 @@ func (a *action) take(d *Dataset, n int) (reflect.Value, error) {
 	limited := a.step(d, d.Type, func(t *Task, need column.Mask, emit column.Emit) error {
 		left, view := n, column.NewBatch(d.Type, need)
 		err := t.Read(d, t.Partition, need, func(b *column.Batch) error {
-			b = firstRows(b, min(b.Rows, left), view)
+			b = someRows(b, 0, min(b.Rows, left), view)
 			if left -= b.Rows; left == 0 {
 				return deliver(b, ErrEnough, emit)
 			}

@@ -94,7 +94,7 @@ func (a *action) top(r *ranking, n int) (reflect.Value, error) {
 		if err != nil {
 			return err
 		}
-		return emitTable(d.Type, best.settle(), need, emit)
+		return deliver(best.settle(), nil, inPieces(d.Type, need, emit))
 	}))
 	if err != nil {
 		return reflect.Value{}, err
@@ -177,7 +177,7 @@ func (l *leaders) contenders(b *column.Batch) []int32 {
 		}
 	}
 	rows := slices.Grow(l.picked[:0], b.Rows)[:b.Rows]
-	count(rows, 0)
+	countFrom(rows, 0)
 	return rows
 }
 
@@ -194,7 +194,7 @@ func notBehind[T cmp.Ordered](rows []int32, values []T, last T, descending bool)
 // settle puts the rows in order, drops those past the first n, and returns them.
 func (l *leaders) settle() *column.Batch {
 	order := make([]int32, l.rows.Rows)
-	count(order, 0)
+	countFrom(order, 0)
 	slices.SortFunc(order, func(i, j int32) int {
 		return cmp.Or(l.compare(&l.rows.Batch, int(i), &l.rows.Batch, int(j)), int(i-j))
 	})

@@ -91,14 +91,6 @@ func hashString(s string) uint64 {
 func bytesOf(s string) []byte  { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 func stringOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-// resized returns s with length n and any contents.
-func resized[T any](s []T, n int) []T {
-	if n > cap(s) {
-		return make([]T, n, max(n, 2*cap(s)))
-	}
-	return s[:n]
-}
-
 // Hasher hashes keys of any type, the same way in every process. The zero Hasher
 // is ready for use by one goroutine, on keys of one type.
 type Hasher struct {

@@ -196,15 +196,6 @@ func (r *records) writeFields(vectors []*column.Vector) {
 	}
 }
 
-// sequence returns s holding the numbers from from up to to.
-func sequence(s []int32, from, to int) []int32 {
-	s = resized(s, to-from)
-	for i := range s {
-		s[i] = int32(from + i)
-	}
-	return s
-}
-
 func (r *records) at(a memory.Address) unsafe.Pointer {
 	return unsafe.Add(r.pageStart[a.Page()], a.Offset())
 }

@@ -117,22 +117,6 @@ func indexOfMax(counts []int32) int32 {
 	return int32(slices.Index(counts, slices.Max(counts)))
 }
 
-// groupByID puts values in the order of their ids, stably. next has where each id's go, and then where they end.
-func groupByID[T any](grouped, values []T, ids, next []int32) {
-	for i, id := range ids {
-		grouped[next[id]] = values[i]
-		next[id]++
-	}
-}
-
-// span returns where the values of an id lie after groupByID.
-func span(ends []int32, id int) (start, end int) {
-	if id > 0 {
-		start = int(ends[id-1])
-	}
-	return start, int(ends[id])
-}
-
 // of returns the words of a key. Nothing is added afterwards, until reset.
 func (s *samples) of(id int) []uint64 {
 	if len(s.ends.items) == 1 {

@@ -7,28 +7,6 @@ import (
 	"github.com/gospark/gospark/rdd/column"
 )
 
-// Coalesce merges neighbouring partitions, without a shuffle, until there are at most n.
-func (d *Dataset) Coalesce(n int) (*Dataset, error) {
-	if err := checkPartitions(n); err != nil {
-		return nil, err
-	}
-	n = min(n, d.Partitions)
-	merged := func(child Span) Span {
-		from, _ := share(uint64(d.Partitions), child.From, n)
-		to, _ := share(uint64(d.Partitions), child.To, n)
-		return Span{int(from), int(to)}
-	}
-	return d.context.add(&Dataset{
-		Operation: "Coalesce", Type: d.Type, Partitions: n, Bytes: d.Bytes, Dependencies: []Dependency{{Parent: d, reads: merged}},
-		compute: func(t *Task, need column.Mask, emit column.Emit) (err error) {
-			for group := merged(Only(t.Partition)); group.From < group.To && err == nil; group.From++ {
-				err = t.Read(d, group.From, need, emit)
-			}
-			return err
-		},
-	}), nil
-}
-
 // Zip joins each record to the one in the same place of other.
 func (d *Dataset) Zip(other *Dataset) (*Dataset, error) {
 	const advice = "or use ZipWithIndex on both and Join them"
@@ -157,7 +135,7 @@ func (d *Dataset) ZipWithIndex() *Dataset {
 		var out column.Batch
 		return t.Read(d, t.Partition, need[1:], func(in *column.Batch) error {
 			index.Rows, index.Origin = in.Rows, in.Origin
-			count(column.Resize[int](index.Vectors[0], in.Rows), next)
+			countFrom(column.Resize[int](index.Vectors[0], in.Rows), next)
 			next += in.Rows
 			return emit(beside(&out, index, in))
 		})

@@ -83,7 +83,7 @@ func (c *Context) Range(start, end, partitions int) (*Dataset, error) {
 			for from, to := share(n, task.Partition, partitions); from < to; from += uint64(b.Rows) {
 				b.Rows = int(min(to-from, column.BatchRows))
 				if need[0] {
-					count(column.Resize[int](b.Vectors[0], b.Rows), start+int(from))
+					countFrom(column.Resize[int](b.Vectors[0], b.Rows), start+int(from))
 				}
 				if err := emit(b); err != nil {
 					return err
@@ -92,13 +92,6 @@ func (c *Context) Range(start, end, partitions int) (*Dataset, error) {
 			return nil
 		},
 	}), nil
-}
-
-// count fills values with consecutive numbers.
-func count[T int | int32](values []T, first T) {
-	for i := range values {
-		values[i] = first + T(i)
-	}
 }
 
 func (c *Context) empty(t *column.Type) *Dataset {

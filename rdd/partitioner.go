@@ -10,6 +10,13 @@ import (
 	"github.com/gospark/gospark/rdd/shuffle"
 )
 
+// Partitioner places keys in partitions.
+type Partitioner interface {
+	// Equal reports whether other puts every key in the same partition.
+	Equal(other Partitioner) bool
+	String() string
+}
+
 // router is a Partitioner by which any dataset can be shuffled.
 type router interface {
 	Partitioner
@@ -91,7 +98,7 @@ func (d *Dataset) locate(key *column.Batch) (partition int, ok bool) {
 		route = p.route((&Attempt{Stop: new(atomic.Bool)}).step(d.ID, 0, d.Operation, d.Site), len(key.Vectors))
 	case *rangePartitioner:
 		if bounds := p.bounds.Load(); bounds != nil {
-			route, bucketsEach = bounds.Route(leafRange(0, len(key.Vectors))), p.buckets/p.partitions
+			route, bucketsEach = bounds.Route(sequence(len(key.Vectors))), p.buckets/p.partitions
 		}
 	}
 	var found [1]int32
@@ -99,12 +106,6 @@ func (d *Dataset) locate(key *column.Batch) (partition int, ok bool) {
 		return 0, false
 	}
 	return int(found[0]) / bucketsEach, true
-}
-
-func leafRange(from, to int) []int {
-	leaves := make([]int, to-from)
-	count(leaves, from)
-	return leaves
 }
 
 // placedBy reports whether d's keys are already where p puts them.
@@ -135,39 +136,4 @@ func commonPartitioner(asked int, parents ...*Dataset) (Partitioner, int, error)
 
 func mostPartitions(datasets ...*Dataset) int {
 	return slices.MaxFunc(datasets, func(a, b *Dataset) int { return a.Partitions - b.Partitions }).Partitions
-}
-
-// PartitionBy moves each pair to the partition of its key: by hash, or by route if that is not nil.
-func (d *Dataset) PartitionBy(partitions int, route function.Func) (*Dataset, error) {
-	if err := checkPartitions(partitions); err != nil {
-		return nil, err
-	}
-	var p router = hashPartitioner(partitions)
-	if route != nil {
-		p = &customPartitioner{partitions, route}
-	}
-	placed := d.placed("PartitionBy", p, p).dataset("PartitionBy", partitions)
-	placed.Partitioner = p
-	return placed, nil
-}
-
-// Repartition deals the records out evenly, the same way whenever it is computed.
-func (d *Dataset) Repartition(partitions int) (*Dataset, error) {
-	if err := checkPartitions(partitions); err != nil {
-		return nil, err
-	}
-	deal := func(t *Task) (shuffle.Route, error) {
-		// Staggered starts keep small parents from all filling the first partitions.
-		next := int32(t.Partition * partitions / d.Partitions)
-		return func(_ *column.Batch, out []int32) error {
-			for i := range out {
-				out[i] = next
-				if next++; int(next) == partitions {
-					next = 0
-				}
-			}
-			return nil
-		}, nil
-	}
-	return d.exchange("Repartition", d.Type, partitions, d.records, deal).dataset("Repartition", partitions), nil
 }

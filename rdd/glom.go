@@ -37,13 +37,13 @@ func (d *Dataset) Glom() *Dataset {
 
 // MapPartitions returns the elements of f of each partition. If f takes two arguments, the first is the partition's number.
 func (d *Dataset) MapPartitions(f function.Func) *Dataset {
-	slices := d.Glom()
+	whole := d.Glom()
 	if len(f.Info().Params) == 1 {
-		return slices.FlatMap(f)
+		return whole.FlatMap(f)
 	}
 	intType := column.TypeFor[int]()
-	return slices.derive("MapPartitionsWithIndex", column.PairOf(intType, slices.Type), func(t *Task, need column.Mask, emit column.Emit) error {
-		return t.Read(slices, t.Partition, need[1:], func(in *column.Batch) error {
+	return whole.derive("MapPartitionsWithIndex", column.PairOf(intType, whole.Type), func(t *Task, need column.Mask, emit column.Emit) error {
+		return t.Read(whole, t.Partition, need[1:], func(in *column.Batch) error {
 			return emitOne(intType, t.Partition, func(index *column.Batch) error { return emit(beside(&column.Batch{}, index, in)) })
 		})
 	}).FlatMap(f)
