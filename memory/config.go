@@ -24,8 +24,7 @@ const (
 	minStaticBudget = 32 * MiB
 )
 
-// ErrUnknownKey is wrapped by the error of Config.Set for a key that is not a memory setting.
-var ErrUnknownKey = errors.New("unknown configuration key")
+var errUnknownKey = errors.New("unknown configuration key")
 
 // Config holds the budget and Spark's memory settings. Start from NewConfig.
 type Config struct {
@@ -129,7 +128,7 @@ func (c *Config) Set(key, value string) error {
 	case "spark.local.dir":
 		c.LocalDir = value
 	default:
-		return fmt.Errorf("%w %q", ErrUnknownKey, key)
+		return fmt.Errorf("%w %q", errUnknownKey, key)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", key, err)

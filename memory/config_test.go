@@ -75,7 +75,7 @@ func TestRefusedSettings(t *testing.T) {
 			t.Errorf("%d %s: error is %v, want %q", test.budget, test.settings, err, test.want)
 		}
 	}
-	if _, err := configure(GiB, 2, "spark.memory.fractoin=0.5"); !errors.Is(err, ErrUnknownKey) {
+	if _, err := configure(GiB, 2, "spark.memory.fractoin=0.5"); !errors.Is(err, errUnknownKey) {
 		t.Errorf("a misspelt key gives %v", err)
 	}
 }

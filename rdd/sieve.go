@@ -147,22 +147,30 @@ func (d *Dataset) remarks() (remarks Remarks, err error) {
 				remarks.Notes = append(remarks.Notes, change)
 			}
 		}
-		for _, name := range slices.Sorted(maps.Keys(sum.Fields)) {
-			switch count := sum.Fields[name]; {
-			case count.Present == 0 && count.Absent > 0 && sum.complete:
-				remarks.Notes = append(remarks.Notes, fmt.Sprintf("%s: field %s matched nothing in the input", step.Operation, name))
-			case count.Absent > 0 && count.Skews:
-				remarks.Notes = append(remarks.Notes, fmt.Sprintf("%s: field %s is absent, and so zero, in %s", step.Operation, name, records(count.Absent)))
-			}
-		}
-		for _, remark := range slices.Sorted(maps.Keys(sum.Notes)) {
-			remarks.Notes = append(remarks.Notes, fmt.Sprintf("%s: %s in %s", step.Operation, remark, records(sum.Notes[remark])))
+		for _, note := range sum.notes() {
+			remarks.Notes = append(remarks.Notes, step.Operation+": "+note)
 		}
 	}
 	return remarks, err
 }
 
-func records(n int) string {
+// notes words what a step found of its fields and records.
+func (t *tally) notes() (notes []string) {
+	for _, name := range slices.Sorted(maps.Keys(t.Fields)) {
+		switch count := t.Fields[name]; {
+		case count.Present == 0 && count.Absent > 0 && t.complete:
+			notes = append(notes, fmt.Sprintf("field %s matched nothing in the input", name))
+		case count.Absent > 0 && count.Skews:
+			notes = append(notes, fmt.Sprintf("field %s is absent, and so zero, in %s", name, recordCount(count.Absent)))
+		}
+	}
+	for _, remark := range slices.Sorted(maps.Keys(t.Notes)) {
+		notes = append(notes, remark+" in "+recordCount(t.Notes[remark]))
+	}
+	return notes
+}
+
+func recordCount(n int) string {
 	if n == 1 {
 		return "1 record"
 	}

@@ -62,10 +62,32 @@ func (a *action) take(d *Dataset, n int) (reflect.Value, error) {
 	if d.sorts != nil && n <= maxRankedTake && !d.IsKept() {
 		return a.top(d.sorts, n)
 	}
-	limited := a.step(d, d.Type, func(t *Task, need column.Mask, emit column.Emit) error {
+	limited, p := a.limited(d, n), &prefix{action: a, wanted: n, taken: a.newGatherer(d.Type), waiting: map[int]*gatherer{}}
+	// The first partition is usually enough, so it goes alone, as does one that failed out of its turn.
+	for alone := true; ; {
+		partitions := AllPartitions(d.Partitions)[p.next:]
+		if alone {
+			partitions = partitions[:1]
+		}
+		err := a.job.Scan(limited, partitions, column.All(d.Type), p.sink)
+		switch {
+		case a.Context.Err() != nil:
+			return reflect.Value{}, context.Cause(a.Context)
+		case p.taken.rows >= n || p.next == d.Partitions:
+			return p.taken.records(n)
+		case err != nil && alone:
+			return reflect.Value{}, err
+		}
+		alone = err != nil
+	}
+}
+
+// limited returns the first n records of each partition of d.
+func (a *action) limited(d *Dataset, n int) *Dataset {
+	return a.step(d, d.Type, func(t *Task, need column.Mask, emit column.Emit) error {
 		left, view := n, column.NewBatch(d.Type, need)
 		err := t.Read(d, t.Partition, need, func(b *column.Batch) error {
-			b = someRows(b, 0, min(b.Rows, left), view)
+			b = someRows(b, 0, left, view)
 			if left -= b.Rows; left == 0 {
 				return deliver(b, ErrEnough, emit)
 			}
@@ -76,42 +98,34 @@ func (a *action) take(d *Dataset, n int) (reflect.Value, error) {
 		}
 		return err
 	})
+}
 
-	// taken holds the records of the partitions before next, which are all complete.
-	var mu sync.Mutex
-	taken, next, waiting := a.newGatherer(d.Type), 0, map[int]*gatherer{}
-	sink := func(partition int, read func(column.Emit) error) error {
-		g := a.newGatherer(d.Type)
-		err := read(g.add)
-		mu.Lock()
-		defer mu.Unlock()
-		// What came before a failure may yet be enough.
-		if err == nil || partition == next && taken.rows+g.rows >= n {
-			waiting[partition] = g
-		}
-		for ; waiting[next] != nil && taken.rows < n; next++ {
-			taken.absorb(waiting[next])
-		}
-		if taken.rows >= n {
-			return ErrEnough
-		}
-		return err
+// prefix gathers the first records of a dataset from partitions that end in any order.
+type prefix struct {
+	action *action
+	wanted int
+
+	mu sync.Mutex
+	// taken holds the records of the partitions before next, and waiting those of later ones that have ended.
+	taken   *gatherer
+	next    int
+	waiting map[int]*gatherer
+}
+
+func (p *prefix) sink(partition int, read func(column.Emit) error) error {
+	g := p.action.newGatherer(p.taken.typ)
+	err := read(g.add)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// What came before a failure may yet be enough.
+	if err == nil || partition == p.next && p.taken.rows+g.rows >= p.wanted {
+		p.waiting[partition] = g
 	}
-	// The first partition is usually enough, so it goes alone, as does one that failed out of its turn.
-	for alone := true; ; {
-		partitions := AllPartitions(d.Partitions)[next:]
-		if alone {
-			partitions = partitions[:1]
-		}
-		err := a.job.Scan(limited, partitions, column.All(d.Type), sink)
-		switch {
-		case a.Context.Err() != nil:
-			return reflect.Value{}, context.Cause(a.Context)
-		case taken.rows >= n || next == d.Partitions:
-			return taken.records(n)
-		case err != nil && alone:
-			return reflect.Value{}, err
-		}
-		alone = err != nil
+	for ; p.waiting[p.next] != nil && p.taken.rows < p.wanted; p.next++ {
+		p.taken.absorb(p.waiting[p.next])
 	}
+	if p.taken.rows >= p.wanted {
+		return ErrEnough
+	}
+	return err
 }

@@ -27,7 +27,7 @@ func (t *task) Read(d *rdd.Dataset, partition int, need column.Mask, emit column
 		return t.cached(d, partition, t.checkpoint(d, id))(need, emit)
 	}
 	e.track(d)
-	_, err := t.through(d, id, cache.Policy{Dir: d.CheckpointDir()}, t.cached(d, partition, produce), need, emit)
+	_, err := t.readOrStore(d, id, cache.Policy{Dir: d.CheckpointDir()}, t.cached(d, partition, produce), need, emit)
 	return err
 }
 
@@ -42,7 +42,7 @@ func (t *task) cached(d *rdd.Dataset, partition int, produce producer) producer 
 	}
 	return func(need column.Mask, emit column.Emit) error {
 		id := cache.BlockID{Kind: cache.Cached, Dataset: d.ID, Partition: partition}
-		hit, err := t.through(d, id, policy, produce, need, emit)
+		hit, err := t.readOrStore(d, id, policy, produce, need, emit)
 		t.stage.job.noteUse(d, hit)
 		return err
 	}
@@ -63,8 +63,8 @@ func (t *task) checkpoint(d *rdd.Dataset, id cache.BlockID) producer {
 	}
 }
 
-// through reads a block or, if it is not there, produces it and stores it on the way to emit.
-func (t *task) through(d *rdd.Dataset, id cache.BlockID, policy cache.Policy, produce producer, need column.Mask, emit column.Emit) (hit bool, err error) {
+// readOrStore reads a block or, if it is not there, produces it and stores it on the way to emit.
+func (t *task) readOrStore(d *rdd.Dataset, id cache.BlockID, policy cache.Policy, produce producer, need column.Mask, emit column.Emit) (hit bool, err error) {
 	block, writer, err := t.stage.job.engine.store.Open(t.Memory, id, policy)
 	if err != nil {
 		return false, err
@@ -73,8 +73,8 @@ func (t *task) through(d *rdd.Dataset, id cache.BlockID, policy cache.Policy, pr
 		return true, t.scanBlock(block, d, need, emit)
 	}
 	defer writer.Abort()
-	encoder := t.encoders[d]
-	if delete(t.encoders, d); encoder == nil {
+	encoder := takeOut(t.encoders, d)
+	if encoder == nil {
 		encoder = column.NewEncoder(d.Type, true)
 		if id.Kind == cache.Cached && !policy.Level.UsesDisk() && !d.WantsCheckpoint() {
 			encoder.KeepValues()
@@ -100,8 +100,8 @@ func (t *task) through(d *rdd.Dataset, id cache.BlockID, policy cache.Policy, pr
 
 func (t *task) scanBlock(block *cache.Reader, d *rdd.Dataset, need column.Mask, emit column.Emit) error {
 	defer block.Close()
-	decoder := t.decoders[d]
-	if delete(t.decoders, d); decoder == nil || !decoder.Reads(need) {
+	decoder := takeOut(t.decoders, d)
+	if decoder == nil || !decoder.Reads(need) {
 		decoder = column.NewDecoder(d.Type, need)
 	}
 	defer func() { t.decoders[d] = decoder }()

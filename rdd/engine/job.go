@@ -140,3 +140,15 @@ func (e *Engine) cutLineages(lineage []*rdd.Dataset) {
 		}
 	}
 }
+
+// noteFunctions counts those that are interpreted, and makes tasks take turns if any prints.
+func (j *job) noteFunctions(functions []function.Func) {
+	for _, f := range functions {
+		if f.Info().Interpreted() {
+			j.interpreted[f.Info()] = true
+		}
+		if f.Info().Prints {
+			j.cores = 1
+		}
+	}
+}

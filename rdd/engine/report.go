@@ -10,7 +10,6 @@ import (
 	"github.com/gospark/gospark/cache"
 	"github.com/gospark/gospark/memory"
 	"github.com/gospark/gospark/rdd"
-	"github.com/gospark/gospark/rdd/function"
 )
 
 // Report describes a finished job. It keeps no dataset alive.
@@ -84,17 +83,6 @@ func (e *Engine) Progress() (Progress, bool) {
 		BytesRead: s.job.bytesRead.Load() - s.readBefore, Bytes: s.inputBytes,
 		Elapsed: time.Since(s.started), JobElapsed: time.Since(s.job.started),
 	}, true
-}
-
-func (j *job) noteFunctions(functions []function.Func) {
-	for _, f := range functions {
-		if f.Info().Interpreted() {
-			j.interpreted[f.Info()] = true
-		}
-		if f.Info().Prints {
-			j.cores = 1
-		}
-	}
 }
 
 func (j *job) noteUse(d *rdd.Dataset, hit bool) {

@@ -25,6 +25,11 @@ type worker struct {
 	decoders map[*rdd.Dataset]*column.Decoder
 }
 
+func takeOut[T any](idle map[*rdd.Dataset]*T, d *rdd.Dataset) *T {
+	defer delete(idle, d)
+	return idle[d]
+}
+
 func newWorker(s *stageRun) *worker {
 	w := &worker{stage: s, runners: rdd.Runners{}, encoders: map[*rdd.Dataset]*column.Encoder{}, decoders: map[*rdd.Dataset]*column.Decoder{}}
 	w.ctx, w.cancel = context.WithCancel(s.job.ctx)

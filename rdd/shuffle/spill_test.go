@@ -247,7 +247,7 @@ func TestSortMergesManyRunsStably(t *testing.T) {
 
 func TestWritersKeepEachPartitionInOrder(t *testing.T) {
 	rows, record := randomRows(13, 60000, 50000), column.TypeFor[row[string, int]]()
-	for _, partitions := range []int{1, 7, bypassPartitions + 1, 5000} {
+	for _, partitions := range []int{1, 7, directPartitions + 1, 5000} {
 		env, _ := newEnv(t, t.Context(), tight, false)
 		got, want := make([][]row[string, int], partitions), make([][]row[string, int], partitions)
 		decoder := column.NewDecoder(record, column.All(record))

@@ -28,14 +28,14 @@ type Sink func(partition int, chunk column.Chunk) error
 type Writer struct {
 	record     *column.Type
 	partitions int
-	chunkers   sync.Pool
+	idle       sync.Pool // of *directWriter
 }
 
 const (
-	// bypassPartitions is the most partitions that get an encoder each. More go through the shuffle sorter.
-	bypassPartitions = 200
-	// bypassBytes is what those encoders hold together, if their chunks' size allows.
-	bypassBytes                  = 1 << 20
+	// directPartitions is the most partitions that get an encoder each. More go through the shuffle sorter.
+	directPartitions = 200
+	// directBytes is what those encoders hold together, if their chunks' size allows.
+	directBytes                  = 1 << 20
 	minChunkBytes, maxChunkBytes = 32 << 10, 256 << 10
 )
 
@@ -46,44 +46,46 @@ func NewWriter(record *column.Type, partitions int) *Writer {
 
 // Write runs one map task. Each partition's rows keep their order.
 func (w *Writer) Write(env Env, in Input, route Route, sink Sink) error {
-	if w.partitions > bypassPartitions {
+	if w.partitions > directPartitions {
 		return w.writeSorted(env, in, route, sink)
 	}
-	limit := int64(min(max(bypassBytes/w.partitions, minChunkBytes), maxChunkBytes))
-	chunkers, _ := w.chunkers.Get().(*[]*chunker)
-	if chunkers == nil {
-		chunkers = new(make([]*chunker, w.partitions))
+	d, _ := w.idle.Get().(*directWriter)
+	if d == nil {
+		d = &directWriter{record: w.record, chunkers: make([]*chunker, w.partitions)}
 	}
 	a := newAccount(env, "shuffle writer", nil)
 	defer a.close()
-	var (
-		buffers    charge
-		partitions []int32
-		scatter    scatter
-		current    int
-		placeless  column.Batch // chunks keep no origins, and picking rows of one allocates
-	)
-	write := func(c column.Chunk) error { return sink(current, c) }
-	add := func(b *column.Batch, partition int, rows []int32) error {
-		if (*chunkers)[partition] == nil {
-			(*chunkers)[partition] = newChunker(w.record, limit)
-		}
-		current = partition
-		return (*chunkers)[partition].add(b, rows, write)
+	if err := d.write(a, in, route, sink); err != nil {
+		return err
 	}
+	w.idle.Put(d)
+	return a.err
+}
+
+// directWriter encodes each partition's rows as they come.
+type directWriter struct {
+	record     *column.Type
+	chunkers   []*chunker // nil until a partition has a row
+	partitions []int32
+	scatter    scatter
+}
+
+func (d *directWriter) write(a *account, in Input, route Route, sink Sink) error {
+	var buffers charge
+	var placeless column.Batch // chunks keep no origins, and picking rows of one allocates
 	err := in(func(b *column.Batch) error {
-		if w.partitions == 1 {
-			return add(b, 0, nil)
+		if len(d.chunkers) == 1 {
+			return d.add(0, b, nil, sink)
 		}
-		partitions = resized(partitions, b.Rows)
-		if err := route(b, partitions); err != nil {
+		d.partitions = resized(d.partitions, b.Rows)
+		if err := route(b, d.partitions); err != nil {
 			return err
 		}
 		placeless.Rows, placeless.Vectors = b.Rows, b.Vectors
 		var held int64
-		err := scatter.each(partitions, w.partitions, func(partition int, rows []int32) error {
-			err := add(&placeless, partition, rows)
-			held += (*chunkers)[partition].encoder.Size()
+		err := d.scatter.each(d.partitions, len(d.chunkers), func(partition int, rows []int32) error {
+			err := d.add(partition, &placeless, rows, sink)
+			held += d.chunkers[partition].encoder.Size()
 			return err
 		})
 		if held > buffers.granted+buffers.overdrawn {
@@ -91,14 +93,17 @@ func (w *Writer) Write(env Env, in Input, route Route, sink Sink) error {
 		}
 		return err
 	})
-	for current = 0; current < w.partitions && err == nil; current++ {
-		if c := (*chunkers)[current]; c != nil {
-			err = c.flush(write)
+	for partition, c := range d.chunkers {
+		if c != nil && err == nil {
+			err = c.flush(func(chunk column.Chunk) error { return sink(partition, chunk) })
 		}
 	}
-	if err != nil {
-		return err
+	return err
+}
+
+func (d *directWriter) add(partition int, b *column.Batch, rows []int32, sink Sink) error {
+	if d.chunkers[partition] == nil {
+		d.chunkers[partition] = newChunker(d.record, int64(min(max(directBytes/len(d.chunkers), minChunkBytes), maxChunkBytes)))
 	}
-	w.chunkers.Put(chunkers)
-	return a.err
+	return d.chunkers[partition].add(b, rows, func(chunk column.Chunk) error { return sink(partition, chunk) })
 }
