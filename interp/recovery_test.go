@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -129,4 +130,25 @@ kept.Count()`)
 		t.Fatal(err)
 	}
 	s.expect(`sorted.Count(), kept.Lookup(1999), kept.Join(sorted).Count()`, "9000 [-1999] 2000")
+}
+
+func TestRefreshForgetsTheRejectsOfTheOldFile(t *testing.T) {
+	path := writeFile(t, "app.log", "junk\nmore junk\n")
+	s := newTestSession(t, Options{Files: []string{path}})
+	s.must(`parsed := lines.ParseJSON[struct{ N int }]()`)
+	s.refuse(`parsed.Count()`, "no line parses")
+	if err := os.WriteFile(path, []byte(strings.Repeat(`{"N":1}`+"\n", 5000)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.Refresh(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	s.expect(`parsed.First(), sc.LastJob().Rejects`, "{1} 0")
+}
+
+func TestALineageTooDeepForATaskIsRefused(t *testing.T) {
+	s := newTestSession(t, Options{})
+	s.must(`d := sc.Range(0, 3)
+for range 20000 { d = d.Coalesce(1) }`)
+	s.refuse(`d.Sum()`, "more than 20000 steps", "Checkpoint")
 }

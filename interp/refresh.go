@@ -30,7 +30,7 @@ func (s *Session) Refresh(ctx context.Context) (refreshed []string, err error) {
 		if d == nil {
 			continue
 		}
-		changed, err := d.Source.Refresh(ctx)
+		changed, err := d.Refresh(ctx)
 		if err != nil {
 			return refreshed, err
 		}

@@ -33,6 +33,7 @@ type action struct {
 // run makes one job of all the scans in body.
 func run[T any](d *Dataset, call Action, body func(*action) (T, error)) (T, error) {
 	a := &action{Action: call, backend: d.context.Backend, target: d}
+	d.forgetStaleTallies()
 	a.job = a.backend.Begin(call.Context, call.Name)
 	result, err := body(a)
 	remarks, unparsed := d.remarks()

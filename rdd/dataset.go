@@ -19,6 +19,7 @@ type Context struct {
 	Options
 	lastID        atomic.Int64
 	checkpointDir atomic.Pointer[string]
+	refreshes     atomic.Int64 // counts the changes that sources have taken in
 }
 
 // Options are the settings that operators and actions obey.

@@ -22,6 +22,8 @@ type sieve struct {
 	tallies map[int]*tally
 	// The partitions up to lastShown hold shown rejects. Once those are enough, later ones keep only their first.
 	shown, lastShown int
+	// refresh numbers the latest change to a source that the tallies are known to follow.
+	refresh int64
 }
 
 type siftFunc func(t *Task, need column.Mask, report *column.Report, emit column.Emit) error
@@ -85,6 +87,32 @@ func (s *sieve) record(partition int, counts *tally) {
 		s.shown -= len(old.Rejects)
 	}
 	s.shown, s.lastShown = s.shown+len(counts.Rejects), max(s.lastShown, partition)
+}
+
+// forgetBefore drops the tallies if they are older than a refresh, and returns the refresh that they now follow.
+func (s *sieve) forgetBefore(refresh int64) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.refresh < refresh {
+		s.tallies, s.shown, s.lastShown, s.refresh = map[int]*tally{}, 0, 0, refresh
+	}
+	return s.refresh
+}
+
+// forgetStaleTallies passes the refreshes of sources down d's lineage.
+func (d *Dataset) forgetStaleTallies() {
+	if d.context.refreshes.Load() == 0 {
+		return
+	}
+	latest := map[*Dataset]int64{}
+	for _, step := range d.Lineage() {
+		for _, dep := range step.Dependencies {
+			latest[step] = max(latest[step], latest[dep.Parent])
+		}
+		if step.sieve != nil {
+			latest[step] = step.sieve.forgetBefore(latest[step])
+		}
+	}
 }
 
 // total adds up the partitions' tallies. It is complete if all of the given number are.

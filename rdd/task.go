@@ -30,6 +30,7 @@ type Attempt struct {
 	// BytesRead counts the bytes of source files, and BytesSpilled those that sorts and tables wrote to disk.
 	BytesRead, BytesSpilled *atomic.Int64
 
+	depth    int // of the steps being computed, each inside the next
 	batches  int
 	turnEnds time.Time
 }
@@ -98,9 +99,18 @@ func (t *Task) Fetch(s *Shuffle, partition int, each func(mapTask int, chunk col
 	})
 }
 
+// maxFusedSteps keeps a task's stack far from Go's limit, which would end the process.
+const maxFusedSteps = 20_000
+
 // Compute computes a partition of d from its parents, whether or not it is stored.
 func (a *Attempt) Compute(d *Dataset, partition int, need column.Mask, emit column.Emit) error {
 	t := a.step(d.ID, partition, d.Operation, d.Site)
+	if a.depth == maxFusedSteps {
+		return t.fail(fmt.Errorf("more than %d steps follow one another with no shuffle: "+
+			"Checkpoint the dataset and run an action on it every few thousand steps", maxFusedSteps))
+	}
+	a.depth++
+	defer func() { a.depth-- }()
 	return t.finish(d.compute(t, need, emit))
 }
 
