@@ -16,9 +16,6 @@ type byEntry struct {
 	keeps      op.CodeSet
 }
 
-// batchesPerDictionary is how many batches are likely to share a dictionary, if it comes from a chunk.
-const batchesPerDictionary = column.MaxChunkRows / column.BatchRows
-
 // runByEntry answers from the dictionary of the plan's sole operand, so that the results have
 // dictionaries too. It reports false if that is not worth it yet, or if an entry panics.
 func (r *runner) runByEntry(in *column.Batch) bool {
@@ -29,8 +26,7 @@ func (r *runner) runByEntry(in *column.Batch) bool {
 	if v.Dictionary != e.dictionary {
 		e.dictionary, e.rows, e.tried, e.ok = v.Dictionary, 0, false, false
 	}
-	// After a filter, the rows may be far fewer than the entries.
-	if e.rows += in.Rows; !e.tried && e.dictionary.Entries.Len() <= max(e.rows, batchesPerDictionary*in.Rows) {
+	if e.rows += in.Rows; !e.tried && op.WorthWhole(e.dictionary, e.rows, in.Rows) {
 		if e.runner == nil {
 			e.runner = r.owner.newRunner(r.env, r.plan)
 		}

@@ -2,6 +2,7 @@ package format
 
 import (
 	"maps"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -105,7 +106,23 @@ var syslogRows = []row{
 
 func TestSyslog(t *testing.T) { syslogLines.check(t, syslogRows) }
 
-func FuzzSyslog(f *testing.F) { syslogLines.fuzz(f, syslogRows, nil) }
+// An indented line is always read slowly.
+func checkIndentedSyslog(t *testing.T, line string) {
+	if quick, slow := syslogLines.read(t, line), syslogLines.read(t, " "+line); show(quick.records) != show(slow.records) {
+		t.Fatalf("%q:\n got %s\nwant %s", line, show(quick.records), show(slow.records))
+	}
+}
+
+func TestUsualSyslogLinesAreReadAsOthersAre(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for range 50 {
+		for _, line := range damage(rng, linesOf(syslogRows)) {
+			checkIndentedSyslog(t, line)
+		}
+	}
+}
+
+func FuzzSyslog(f *testing.F) { syslogLines.fuzz(f, syslogRows, checkIndentedSyslog) }
 
 func TestSyslogYearsComeFromTheFile(t *testing.T) {
 	batch := batchOf("Dec 31 23:59:58 elm app[1]: a", "Jan  1 00:00:02 elm app[1]: b", "Feb 29 00:00:00 elm app[1]: c")

@@ -45,23 +45,16 @@ var (
 func Syslog(t *column.Type, o Options) (*Parser, error) {
 	return bindFixed[SyslogRecord](t, o, func(r *Reader) grammar {
 		r.table.NewSlot()
-		return &syslogGrammar{Reader: r, names: []string{"emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"}}
+		return &syslogGrammar{Reader: r, headers: newHeaders(), names: []string{"emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"}}
 	})
 }
 
 type syslogGrammar struct {
 	*Reader
+	headers    headers
 	names      []string // of the severities
 	severities []string // by row
 	row        int
-}
-
-func (g *syslogGrammar) find() {
-	g.severities = slices.Grow(g.severities[:0], len(g.lines))[:len(g.lines)]
-	clear(g.severities)
-	for row := range g.lines {
-		g.readSlowly(row)
-	}
 }
 
 func (g *syslogGrammar) fill() {
@@ -70,7 +63,9 @@ func (g *syslogGrammar) fill() {
 			g.builder.Fill(f, g.table.Column(f+1))
 		}
 	}
-	g.builder.FillText(syslogSeverity-1, g.severities)
+	if g.need[syslogSeverity-1] {
+		g.builder.FillText(syslogSeverity-1, g.severities)
+	}
 }
 
 func (g *syslogGrammar) note() { g.noteRecords("Time is absent", syslogUntimed) }

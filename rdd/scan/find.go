@@ -245,7 +245,7 @@ func spanOf(rows []string, text string) string {
 	if start >= end || end > uintptr(len(text)) {
 		return ""
 	}
-	const callCost = 256 // the bytes that could be searched in the time that starting on a row takes
+	const callCost = 96 // the bytes that could be searched in the time that starting on a row takes
 	if int(end-start) > len(rows)*(callCost+len(rows[len(rows)/2])) {
 		return ""
 	}

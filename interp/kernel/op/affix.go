@@ -43,19 +43,36 @@ func (where affix) test(s *Site, sel []int32, f Fork) (n int) {
 	return n
 }
 
-// dealAffix compares the two words, which may overlap, that cover want. A row that is too short has want read in its place.
+// dealAffix takes the lanes a run at a time, in two loops, since one would not fit the processor's registers.
 func dealAffix[W uint8 | uint16 | uint32 | uint64](where affix, a lanes, want string, sel []int32, f Fork) (n int) {
-	second := len(want) - int(unsafe.Sizeof(W(0)))
-	sources := [2]unsafe.Pointer{unsafe.Pointer(unsafe.StringData(want))}
-	head, tail := *(*W)(sources[0]), *(*W)(unsafe.Add(sources[0], second))
+	var differences [128]W
+	for from := 0; from < len(sel); from += len(differences) {
+		run := sel[from:min(from+len(differences), len(sel))]
+		differ(differences[:len(run)], where, a, want, run)
+		n += dealZeros(differences[:len(run)], run, f.after(from, n))
+	}
+	return n
+}
+
+// differ compares the two words, which may overlap, that cover want. A row of the wrong length has want read in its place.
+//
+//go:nocheckptr
+func differ[W uint8 | uint16 | uint32 | uint64](out []W, where affix, a lanes, want string, sel []int32) {
+	standIn, second := unsafe.Pointer(unsafe.StringData(want)), len(want)-int(unsafe.Sizeof(W(0)))
+	head, tail := *(*W)(standIn), *(*W)(unsafe.Add(standIn, second))
 	mostSpare, skip := uint(count(where != wholly))<<62, -count(where == atEnd)
-	for k, i := range sel {
+	for k, i := range sel[:len(out)] {
 		text := (*contents)(a.at(i))
-		spare := text.len - len(want)
-		fits := count(uint(spare) <= mostSpare)
-		sources[1] = text.data
-		p := unsafe.Add(sources[fits&1], spare&skip&-fits)
-		n = f.deal(k, n, i, uint64((*(*W)(p)^head)|(*(*W)(unsafe.Add(p, second))^tail))|uint64(fits^1) == 0)
+		spare := text.len - int(unsafe.Sizeof(W(0))) - second
+		misfit := count(uint(spare) > mostSpare)
+		p := unsafe.Add(standIn, (int(uintptr(text.data)-uintptr(standIn))+spare&skip)&(misfit-1))
+		out[k] = (*(*W)(p) ^ head) | (*(*W)(unsafe.Add(p, second)) ^ tail) | W(misfit)
+	}
+}
+
+func dealZeros[W uint8 | uint16 | uint32 | uint64](values []W, sel []int32, f Fork) (n int) {
+	for k, i := range sel[:len(values)] {
+		n = f.deal(k, n, i, values[k] == 0)
 	}
 	return n
 }
@@ -63,7 +80,7 @@ func dealAffix[W uint8 | uint16 | uint32 | uint64](where affix, a lanes, want st
 // trim is strings.TrimPrefix or TrimSuffix, or with a second result, CutPrefix or CutSuffix.
 func (where affix) trim(s *Site, sel []int32) {
 	a, b, r := s.binary()
-	with, without := s.Task.scratch(len(sel))
+	with, without := s.scratch(len(sel))
 	n := where.test(s, sel, Fork{&with[0], &without[0]})
 	with, without = with[:n], without[:len(sel)-n]
 	for _, i := range with {

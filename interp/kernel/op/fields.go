@@ -20,20 +20,25 @@ type rows struct {
 	gathered []string
 }
 
-// of returns r's strings, and the buffer that holds them if that is known.
+// of returns r's strings, and the buffer in which they ascend if that is known.
 func (g *rows) of(s *Site, r *Reg, sel []int32) (values []string, text string) {
+	if r.Column != nil {
+		text = r.Column.Text
+	}
 	if s.dense(r, sel) {
-		if r.Column != nil {
-			text = r.Column.Text
-		}
 		return unsafe.Slice((*string)(r.Data), len(sel)), text
 	}
 	g.gathered = resized(g.gathered, len(sel))
-	a := r.lanes()
+	a, gathered := r.lanes(), g.gathered[:len(sel)]
+	var last, steps int32
 	for k, i := range sel {
-		g.gathered[k] = get[string](a, i)
+		gathered[k] = get[string](a, i)
+		last, steps = i, steps|(i-last)
 	}
-	return g.gathered, ""
+	if steps < 0 {
+		text = ""
+	}
+	return gathered, text
 }
 
 func resized[T any](values []T, n int) []T {

@@ -49,9 +49,9 @@ func Sprintf(verbs, texts []string, operands []reflect.Type) *Op {
 		for _, i := range sel {
 			buf := s.Task.open(size)
 			for k := range pieces {
-				buf = pieces[k].append(append(buf, pieces[k].text...), s.In[k].At(i))
+				buf = pieces[k].append(appendText(buf, pieces[k].text), s.In[k].At(i))
 			}
-			buf = append(buf, tail...)
+			buf = appendText(buf, tail)
 			set(s.r.lanes(), i, s.Task.close(buf))
 			size = max(len(buf)+16, size-size/8)
 		}
@@ -64,6 +64,8 @@ func formatter(verb string, t reflect.Type) func([]byte, unsafe.Pointer) []byte 
 	padded := flags == "" || err == nil && !strings.HasPrefix(flags, "+") && !strings.HasPrefix(flags, "-0")
 	cell, zeros := CellsOf(t)[0], strings.HasPrefix(flags, "0")
 	switch {
+	case cell.Class == String && (letter == 's' || letter == 'v') && flags == "":
+		return func(buf []byte, p unsafe.Pointer) []byte { return appendText(buf, *(*string)(p)) }
 	case cell.Class == String && (letter == 's' || letter == 'v') && padded && !zeros:
 		return func(buf []byte, p unsafe.Pointer) []byte {
 			return pad(append(buf, *(*string)(p)...), len(buf), width, ' ')

@@ -2,7 +2,6 @@ package op
 
 import (
 	"strconv"
-	"unsafe"
 
 	"github.com/gospark/gospark/rdd/format/field"
 )
@@ -35,15 +34,15 @@ func ParseNumber(name string, errorIsRead bool) *Op {
 func parseInt(s *Site, sel []int32, errorIsRead bool) {
 	a, r := s.unary()
 	errs, atoi := s.Out[1].lanes(), len(s.In) == 1
+	if atoi || isFixedAt(s.b, 10) && isFixedAt(s.In[2], 64) {
+		sel = parseShort[int64](s, sel)
+	}
 	for _, i := range sel {
 		text, base, bits := get[string](a, i), 10, 64
 		if !atoi {
 			base, bits = get[int](s.b.lanes(), i), get[int](s.In[2].lanes(), i)
 		}
-		n, ok := shortNumber(text)
-		if !ok {
-			n, ok = field.QuickInt(text)
-		}
+		n, ok := field.QuickInt(text)
 		var err error
 		switch {
 		case ok && base == 10 && (bits == 64 || bits == 0):
@@ -63,14 +62,13 @@ func parseInt(s *Site, sel []int32, errorIsRead bool) {
 func parseFloat(s *Site, sel []int32, errorIsRead bool) {
 	a, b, r := s.binary()
 	errs := s.Out[1].lanes()
+	if isFixedAt(s.b, 64) {
+		sel = parseShort[float64](s, sel)
+	}
 	for _, i := range sel {
 		text, bits := get[string](a, i), get[int](b, i)
 		var err error
-		n, ok := shortNumber(text)
-		x := float64(n)
-		if !ok {
-			x, ok = field.QuickFloat(text, '.')
-		}
+		x, ok := field.QuickFloat(text, '.')
 		switch {
 		case ok && bits == 64:
 		case !errorIsRead && (text == "" || text == "-"):
@@ -83,20 +81,34 @@ func parseFloat(s *Site, sel []int32, errorIsRead bool) {
 	}
 }
 
-// shortNumber reads up to eight digits without a loop, whose end would be mispredicted.
-// It loads a whole word, unless that could reach into another page.
+func isFixedAt(r *Reg, n int) bool { return r.Stride == 0 && *(*int)(r.Data) == n }
+
+// parseShort reads the lanes that hold up to eight digits, and returns the others. It takes them
+// as a word, since the end of a loop would be mispredicted.
 //
 //go:nocheckptr
 //go:norace
-func shortNumber(text string) (n int64, ok bool) {
-	const page = 4096
-	p := unsafe.Pointer(unsafe.StringData(text))
-	if uint(len(text)-1) >= 8 || uintptr(p)%page > page-8 {
-		return 0, false
+func parseShort[T int64 | float64](s *Site, sel []int32) (others []int32) {
+	a, r := s.unary()
+	errs := s.Out[1].lanes()
+	others, _ = s.scratch(len(sel))
+	n := 0
+	for _, i := range sel {
+		text := (*contents)(a.at(i))
+		if uint(text.len-1) < 8 && withinPage(text.data, 8) {
+			digits := (*(*uint64)(text.data) ^ ones*'0') << (uint(64-8*text.len) & 63)
+			if (digits|(digits+ones*6))&(ones*0xf0) == 0 {
+				digits = (digits * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
+				digits = (digits * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
+				*(*T)(r.at(i)) = T(int64(digits * (10000<<32 + 1) >> 32))
+				if failure := (*Words)(errs.at(i)); failure.Type != nil {
+					*failure = Words{}
+				}
+				continue
+			}
+		}
+		others[n] = i
+		n++
 	}
-	digits := (*(*uint64)(p) ^ ones*'0') << (uint(64-8*len(text)) & 63)
-	ok = (digits|(digits+ones*6))&(ones*0xf0) == 0
-	digits = (digits * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
-	digits = (digits * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
-	return int64(digits * (10000<<32 + 1) >> 32), ok
+	return others[:n]
 }

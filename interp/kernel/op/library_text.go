@@ -183,7 +183,7 @@ func changeCase(name string, first byte, general func(string) string) *Op {
 		a, r := s.unary()
 		for _, i := range sel {
 			text := get[string](a, i)
-			buf := append(s.Task.open(len(text)+wordSize), text...)
+			buf := appendText(s.Task.open(len(text)+wordSize), text)
 			padded := append(buf, make([]byte, wordSize)...)
 			var all, flipped uint64
 			for at := 0; at < len(text); at += wordSize {

@@ -16,6 +16,9 @@ func mapAccess(t, m, key unsafe.Pointer) (unsafe.Pointer, bool)
 //go:linkname mapAccessString runtime.mapaccess2_faststr
 func mapAccessString(t, m unsafe.Pointer, key string) (unsafe.Pointer, bool)
 
+//go:linkname mapAccessWord runtime.mapaccess2_fast64
+func mapAccessWord(t, m unsafe.Pointer, key uint64) (unsafe.Pointer, bool)
+
 //go:linkname mapAssign runtime.mapassign
 func mapAssign(t, m, key unsafe.Pointer) unsafe.Pointer
 
@@ -28,8 +31,8 @@ type Map struct {
 	t           reflect.Type
 	word        unsafe.Pointer
 	keys, elems Layout
-	// byString is true if the run time's functions for string keys apply.
-	byString bool
+	// byString and byWord are true if the run time's functions for keys that are strings, or 64-bit integers, apply.
+	byString, byWord bool
 	// hashing is Panics if a key may be of a type that cannot be hashed.
 	hashing Flags
 }
@@ -39,6 +42,7 @@ func ForMap(t reflect.Type) *Map {
 	const largestInline = 128
 	m := &Map{t: t, word: native.Word(t), keys: LayoutOf(t.Key()), elems: LayoutOf(t.Elem())}
 	m.byString = t.Key().Kind() == reflect.String && t.Elem().Size() <= largestInline
+	m.byWord = len(m.keys.Cells) == 1 && m.keys.Cells[0].Class == Int && t.Key().Size() == 8 && m.keys.Cells[0].Exact() && t.Elem().Size() <= largestInline
 	if slices.ContainsFunc(m.keys.Cells, func(c Cell) bool { return c.Class == Interface || c.Indirect() }) {
 		m.hashing = Panics
 	}
@@ -68,6 +72,7 @@ func (*Map) Len() *Op { return apply1("mapLen", Reads, func(m map[int]int) int {
 //go:noinline
 func (m *Map) Lookup() *Op {
 	hasArrays := slices.ContainsFunc(m.elems.Cells, Cell.Indirect)
+	plainElem := len(m.elems.Cells) == 1 && m.elems.Cells[0].Exact() && m.elems.Cells[0].Offset == 0
 	return m.op("lookup", Reads|Costly|m.hashing, append(Classes(m.t.Elem()), Bool), func(*Task) Kernel {
 		key, zero := reflect.New(m.t.Key()).UnsafePointer(), reflect.New(m.t.Elem()).UnsafePointer()
 		return func(s *Site, sel []int32) {
@@ -75,9 +80,12 @@ func (m *Map) Lookup() *Op {
 			for _, i := range sel {
 				var elem unsafe.Pointer
 				var ok bool
-				if m.byString {
+				switch {
+				case m.byString:
 					elem, ok = mapAccessString(m.word, get[unsafe.Pointer](maps, i), get[string](s.b.lanes(), i))
-				} else {
+				case m.byWord:
+					elem, ok = mapAccessWord(m.word, get[unsafe.Pointer](maps, i), get[uint64](s.b.lanes(), i))
+				default:
 					m.keys.Write(key, s.In[1:], i)
 					elem, ok = mapAccess(m.word, get[unsafe.Pointer](maps, i), key)
 				}
@@ -86,7 +94,11 @@ func (m *Map) Lookup() *Op {
 				} else if hasArrays {
 					elem = addressOf(reflect.NewAt(m.t.Elem(), elem).Elem())
 				}
-				m.elems.Read(s.Out, i, elem)
+				if plainElem {
+					m.elems.Cells[0].Class.Move(s.r.At(i), elem)
+				} else {
+					m.elems.Read(s.Out, i, elem)
+				}
 			}
 		}
 	})

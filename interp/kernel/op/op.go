@@ -139,6 +139,11 @@ func (f Fork) deal(k, yes int, lane int32, taken bool) int {
 	return yes + count(taken)
 }
 
+// after returns the room that is left once some lanes have been dealt, of which yes went to Yes.
+func (f Fork) after(dealt, yes int) Fork {
+	return Fork{(*int32)(unsafe.Add(unsafe.Pointer(f.Yes), 4*yes)), (*int32)(unsafe.Add(unsafe.Pointer(f.No), 4*(dealt-yes)))}
+}
+
 func count(b bool) int {
 	if b {
 		return 1
@@ -195,8 +200,9 @@ type Site struct {
 
 	a, b, r *Reg // the first of In and Out, a load nearer
 	imm     int
-	size    int   // of the operation's Type
-	pool    *pool // of the operation's Type, if it allocates or copies
+	size    int     // of the operation's Type
+	pool    *pool   // of the operation's Type, if it allocates or copies
+	lists   []int32 // for scratch
 }
 
 // Bind returns a Site for o. Its Run is set even if o is a Test.
@@ -233,19 +239,27 @@ func (s *Site) unary() (a, r lanes) { return s.a.lanes(), s.r.lanes() }
 func (s *Site) binary() (a, b, r lanes) { return s.a.lanes(), s.b.lanes(), s.r.lanes() }
 
 func testAsValue(s *Site, sel []int32) {
-	yes, no := s.Task.scratch(len(sel))
-	n := s.Test(s, sel, Fork{&yes[0], &no[0]})
-	if len(sel) == 1 {
-		set(s.r.lanes(), sel[0], n > 0)
-		return
-	}
-	switch n {
+	yes, no := s.fork(sel)
+	mark(s.r, yes, no)
+}
+
+// scratch returns two lists with room for n lanes.
+func (s *Site) scratch(n int) (first, second []int32) {
+	s.lists = resized(s.lists, 2*n)
+	return s.lists[:n], s.lists[n:]
+}
+
+// fork returns the lanes that pass the Site's Test, and the others. Both die at its next call.
+func (s *Site) fork(sel []int32) (yes, no []int32) {
+	yes, no = s.scratch(len(sel))
+	switch n := s.Test(s, sel, Fork{&yes[0], &no[0]}); n {
 	case AllYes:
-		n, yes = len(sel), sel
+		return sel, nil
 	case AllNo:
-		n, no = 0, sel
+		return nil, sel
+	default:
+		return yes[:n], no[:len(sel)-n]
 	}
-	mark(s.r, yes[:n], no[:len(sel)-n])
 }
 
 // mark sets a Bool register from the two lists of a Fork.

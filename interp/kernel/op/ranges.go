@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"unsafe"
 )
 
 // Ranges is a set of integers, as the ascending points at which membership
@@ -84,5 +83,5 @@ func dealColumn[T int | float64](s *Site, sel []int32, f Fork, column *Reg, low,
 	if dealt == len(sel) {
 		return yes
 	}
-	return yes + rest(s, sel[dealt:], Fork{(*int32)(unsafe.Add(unsafe.Pointer(f.Yes), 4*yes)), (*int32)(unsafe.Add(unsafe.Pointer(f.No), 4*(dealt-yes)))})
+	return yes + rest(s, sel[dealt:], f.after(dealt, yes))
 }

@@ -32,6 +32,9 @@ func (g *search) deal(s *Site, subject *Reg, sel []int32, f Fork, by selector) i
 	case len(sel):
 		return AllYes
 	}
+	if len(g.found) < len(sel)/16 {
+		return dealFew(sel, g.found, f)
+	}
 	g.marks = resized(g.marks, len(sel))
 	clear(g.marks)
 	for _, k := range g.found {
@@ -42,6 +45,18 @@ func (g *search) deal(s *Site, subject *Reg, sel []int32, f Fork, by selector) i
 		n = f.deal(k, n, sel[k], marked)
 	}
 	return n
+}
+
+// dealFew deals to Yes the lanes at the ascending places in sel, and copies the runs between them to No.
+func dealFew(sel, places []int32, f Fork) int {
+	yes, no := unsafe.Slice(f.Yes, len(places)), unsafe.Slice(f.No, len(sel)-len(places))
+	from := 0
+	for n, k := range places {
+		yes[n] = sel[k]
+		no, from = no[copy(no, sel[from:k]):], int(k)+1
+	}
+	copy(no, sel[from:])
+	return len(places)
 }
 
 // Contains is strings.Contains of a literal that never changes, in what the

@@ -46,6 +46,26 @@ func nextRune(s *Site, sel []int32) {
 	}
 }
 
+// withinPage reports whether the n bytes from p lie in one page, so that they can be read though a string there ends sooner.
+func withinPage(p unsafe.Pointer, n uintptr) bool {
+	const page = 4096
+	return uintptr(p)%page <= page-n
+}
+
+// appendText is append, with no branch on the length of a short string. It may overwrite buf's spare capacity.
+//
+//go:nocheckptr
+//go:norace
+func appendText(buf []byte, text string) []byte {
+	const step = 16
+	from, n := unsafe.Pointer(unsafe.StringData(text)), len(buf)
+	if uint(len(text)-1) >= step || cap(buf)-n < step || !withinPage(from, step) {
+		return append(buf, text...)
+	}
+	*(*[step]byte)(buf[n : n+step]) = *(*[step]byte)(from)
+	return buf[:n+len(text)]
+}
+
 // Concat joins any number of strings.
 func Concat() *Op { return plain("concat", Costly, concat, String) }
 
@@ -58,7 +78,7 @@ func concat(s *Site, sel []int32) {
 		}
 		buf := s.Task.open(n)
 		for _, part := range s.In {
-			buf = append(buf, get[string](part.lanes(), i)...)
+			buf = appendText(buf, get[string](part.lanes(), i))
 		}
 		set(r, i, s.Task.close(buf))
 	}

@@ -21,15 +21,14 @@ type Task struct {
 	// Params holds what the function captured, as the values of its program's parameters.
 	Params []any
 
-	shared  map[any]any
-	stop    *atomic.Bool
-	keep    bool
-	spent   int // bytes taken from the heap since the last Reset
-	resets  int
-	pools   map[reflect.Type]*pool
-	inUse   []*pool
-	text    []byte
-	yes, no []int32
+	shared map[any]any
+	stop   *atomic.Bool
+	keep   bool
+	spent  int // bytes taken from the heap since the last Reset
+	resets int
+	pools  map[reflect.Type]*pool
+	inUse  []*pool
+	text   []byte
 }
 
 // NewTask returns a Task that obeys stop, which may be nil. If keep is set, what
@@ -93,13 +92,6 @@ func (t *Task) Owns(p unsafe.Pointer) bool {
 		}
 	}
 	return within(unsafe.Pointer(unsafe.SliceData(t.text)), cap(t.text))
-}
-
-func (t *Task) scratch(n int) (yes, no []int32) {
-	if len(t.yes) < n {
-		t.yes, t.no = make([]int32, n), make([]int32, n)
-	}
-	return t.yes, t.no
 }
 
 // A full block is left to the garbage collector and followed by a larger one, so an

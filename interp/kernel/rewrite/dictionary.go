@@ -12,6 +12,7 @@ import (
 // evaluated when a row first needs it, so entries that no row reaches cannot panic.
 func Memoise(f *ir.Func, encoded []*ir.Value) {
 	for _, input := range encoded {
+		testEntries(f, input)
 		for _, b := range slices.Clone(f.Blocks) {
 			for b != nil {
 				b = memoiseBlock(f, b, input)
@@ -19,6 +20,19 @@ func Memoise(f *ir.Func, encoded []*ir.Value) {
 		}
 	}
 	f.Resolve()
+}
+
+// testEntries has the costly tests of an input, such as ==, run on many entries at once. They cannot panic, so they need not wait for a row.
+func testEntries(f *ir.Func, input *ir.Value) {
+	for _, in := range f.Instrs() {
+		subject := slices.Index(in.Args, input)
+		if subject < 0 || in.Op.Flags != op.Costly || in.Op.Test == nil && in.Op.StartTest == nil {
+			continue
+		}
+		if others := slices.Delete(slices.Clone(in.Args), subject, subject+1); fixed(others...) {
+			in.Op, in.Args = op.OnEntries(in.Op, subject, input.Class), slices.Insert(others, 0, input)
+		}
+	}
 }
 
 // memoiseBlock memoises one group of b's instructions, and returns the rest of the block, or nil if it found none.
@@ -42,7 +56,7 @@ func memoiseBlock(f *ir.Func, b *ir.Block, input *ir.Value) *ir.Block {
 }
 
 func memoisable(in *ir.Instr, input *ir.Value, group []*ir.Instr) bool {
-	if in.Op.Is(op.Writes|op.Impure) || len(in.Args) == 0 || in.Is("unknown") || in.Is("recall") || in.Is("entry") {
+	if in.Op.Is(op.Writes|op.Impure) || len(in.Args) == 0 || onCodes(in) {
 		return false
 	}
 	return !slices.ContainsFunc(in.Args, func(v *ir.Value) bool { return v != input && !fixed(v) && !slices.Contains(group, v.Def) })
@@ -114,7 +128,11 @@ func memoiseGroup(f *ir.Func, group []*ir.Instr, input *ir.Value, outs []*ir.Val
 // Decoded reports whether a memoised function still reads the values of an input, and not just its codes.
 func Decoded(input *ir.Value, uses [][]ir.Use) bool {
 	return slices.ContainsFunc(uses[input.ID], func(u ir.Use) bool {
-		onCodes := slices.ContainsFunc([]string{"unknown", "entry", "remember", "recall"}, u.Instr.Is)
-		return !onCodes || u.Value != &u.Instr.Args[0]
+		return !onCodes(u.Instr) || u.Value != &u.Instr.Args[0]
 	})
+}
+
+// onCodes reports whether in reads only the codes of its first argument.
+func onCodes(in *ir.Instr) bool {
+	return in.IsKind("onEntries") || slices.ContainsFunc([]string{"unknown", "entry", "remember", "recall"}, in.Is)
 }

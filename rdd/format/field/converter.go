@@ -231,12 +231,10 @@ func (c *converter) times(lines []string, spans []Span) {
 	}
 }
 
-// sameStamp reports whether two texts of the usual length for a time are equal, as they often are in a busy log.
+// sameStamp reports whether two times are spelt alike, as they often are in a busy log. Their ends differ first.
 func sameStamp(a, b string) bool {
 	n := len(a)
-	return n == len(b) && n >= 16 && n <= 32 &&
-		(swar.Load(a)^swar.Load(b))|(swar.Load(a[8:])^swar.Load(b[8:]))|
-			(swar.Load(a[n-16:])^swar.Load(b[n-16:]))|(swar.Load(a[n-8:])^swar.Load(b[n-8:])) == 0
+	return n == len(b) && n >= 8 && swar.Load(a[n-8:]) == swar.Load(b[n-8:]) && a == b
 }
 
 func (c *converter) booleans(lines []string, spans []Span) {

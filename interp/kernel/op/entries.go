@@ -1,0 +1,104 @@
+package op
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/gospark/gospark/rdd/column"
+)
+
+// WorthWhole reports whether a dictionary is worth evaluating all at once, given how many of its rows
+// have come, and how many did in the last batch. After a filter they may be far fewer than its entries.
+func WorthWhole(d *column.Dictionary, rows, lastRows int) bool {
+	const batchesPerChunk = column.MaxChunkRows / column.BatchRows
+	return d.Entries.Len() <= max(rows, batchesPerChunk*lastRows)
+}
+
+// OnEntries returns a test that cannot panic as one that runs on the entries of a dictionary, and not on its
+// rows. Its first argument is the encoded input, which is the test's argument number subject. The others are fixed.
+//
+//go:noinline
+func OnEntries(test *Op, subject int, c Class) *Op {
+	return &Op{Name: "onEntries " + test.Name, Flags: Fresh, Out: []Class{Bool}, StartTest: func(t *Task) Test {
+		var e *entryTest
+		return func(s *Site, sel []int32, f Fork) int {
+			if e == nil {
+				in := slices.Insert(slices.Clone(s.In[1:]), subject, &Reg{Stride: c.Type().Size()})
+				e = &entryTest{site: test.Bind(t, in, nil), subject: in[subject], values: column.NewVector(s.a.Column.Type)}
+			}
+			return e.deal(s.a.Column, sel, f)
+		}
+	}}
+}
+
+type entryTest struct {
+	site    *Site
+	subject *Reg
+	values  *column.Vector // what the subject holds
+
+	dictionary *column.Dictionary
+	rows       int // that have come with it
+	whole      bool
+	passes     []bool // by entry if whole, and else by place in the last selection
+	passed     int
+	all, codes []int32
+}
+
+func (e *entryTest) deal(v *column.Vector, sel []int32, f Fork) (n int) {
+	if v.Dictionary != e.dictionary {
+		e.dictionary, e.rows, e.whole = v.Dictionary, 0, false
+	}
+	if e.rows += len(sel); !e.whole {
+		if e.whole = WorthWhole(e.dictionary, e.rows, len(sel)); !e.whole {
+			return e.dealByRow(v, sel, f)
+		}
+		e.testWhole()
+	}
+	switch e.passed {
+	case 0:
+		return AllNo
+	case len(e.passes):
+		return AllYes
+	}
+	codes, passes := v.Codes, e.passes
+	for k, i := range sel {
+		n = f.deal(k, n, i, passes[codes[i]])
+	}
+	return n
+}
+
+func (e *entryTest) testWhole() {
+	entries := e.dictionary.Entries
+	e.passes, e.passed = resized(e.passes, entries.Len()), 0
+	for from := 0; from < entries.Len(); from += column.BatchRows {
+		e.values.View(entries, from, min(from+column.BatchRows, entries.Len()))
+		e.values.Text = entries.Text
+		e.passed += e.test(e.passes[from:][:e.values.Len()])
+	}
+}
+
+func (e *entryTest) dealByRow(v *column.Vector, sel []int32, f Fork) (n int) {
+	e.codes, e.passes = resized(e.codes, len(sel)), resized(e.passes, len(sel))
+	for k, i := range sel {
+		e.codes[k] = int32(v.Codes[i])
+	}
+	e.values.Gather(e.dictionary.Entries, e.codes)
+	e.test(e.passes)
+	for k, i := range sel {
+		n = f.deal(k, n, i, e.passes[k])
+	}
+	return n
+}
+
+// test sets passes for each of the values, and counts those that do.
+func (e *entryTest) test(passes []bool) int {
+	for len(e.all) < len(passes) {
+		e.all = append(e.all, int32(len(e.all)))
+	}
+	t, all := e.site.Task, e.all[:len(passes)]
+	defer func(rows int) { t.Rows = rows }(t.Rows)
+	t.Rows, e.subject.Data, e.subject.Column = len(all), e.values.Data(), e.values
+	yes, no := e.site.fork(all)
+	mark(&Reg{Data: unsafe.Pointer(&passes[0]), Stride: 1}, yes, no)
+	return len(yes)
+}
