@@ -83,6 +83,17 @@ func perPartition[T any](a *action, d *Dataset, need column.Mask, summarize func
 	return summaries.Interface().([]T), nil
 }
 
+// maxSummaries bounds the partitions of an action whose summary of each is large, however few its records.
+const maxSummaries = 1024
+
+// inFewPartitions returns d's records in at most maxSummaries partitions.
+func (d *Dataset) inFewPartitions() *Dataset {
+	if d.Partitions <= maxSummaries {
+		return d
+	}
+	return d.coalesce(maxSummaries)
+}
+
 // roomCheckBytes is how much a result may grow between looks at the heap.
 const roomCheckBytes = 4 * memory.MiB
 

@@ -49,3 +49,17 @@ func TestAUnionPersistedInsideAChainIsUsed(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeSummariesOfManyPartitionsAreFew(t *testing.T) {
+	r := newWideRig(t, 64*memory.MiB)
+	d := r.ok(r.context.Range(0, 50_000, 5000))
+	distinct, err := d.CountApproxDistinct(r.call())
+	if err != nil || distinct < 49_000 || distinct > 51_000 || r.last.Tasks() != 1024 {
+		t.Errorf("%d distinct from %d tasks: %v", distinct, r.last.Tasks(), err)
+	}
+	top, err := d.TopBy(r.call(), 3, functiontest.Func(func(i int) int { return i % 20_000 }))
+	if err != nil || r.last.Tasks() != 1024 {
+		t.Fatalf("%d tasks: %v", r.last.Tasks(), err)
+	}
+	expectRecords(r, top.Interface().([]int), []int{19_999, 39_999, 19_998})
+}

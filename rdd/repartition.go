@@ -46,7 +46,10 @@ func (d *Dataset) Coalesce(n int) (*Dataset, error) {
 	if err := checkPartitions(n); err != nil {
 		return nil, err
 	}
-	n = min(n, d.Partitions)
+	return d.coalesce(min(n, d.Partitions)), nil
+}
+
+func (d *Dataset) coalesce(n int) *Dataset {
 	merged := func(child Span) Span {
 		from, _ := share(uint64(d.Partitions), child.From, n)
 		to, _ := share(uint64(d.Partitions), child.To, n)
@@ -60,5 +63,5 @@ func (d *Dataset) Coalesce(n int) (*Dataset, error) {
 			}
 			return err
 		},
-	}), nil
+	})
 }

@@ -12,7 +12,7 @@ import (
 // CountApproxDistinct estimates the number of distinct records, typically within 1%.
 func (d *Dataset) CountApproxDistinct(call Action) (int, error) {
 	return run(d, call, func(a *action) (int, error) {
-		partials, err := perPartition(a, d, column.All(d.Type), encodedSketch)
+		partials, err := perPartition(a, d.inFewPartitions(), column.All(d.Type), encodedSketch)
 		if err != nil {
 			return 0, err
 		}

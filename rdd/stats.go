@@ -174,7 +174,7 @@ func (d *Dataset) Histogram(call Action, n int) ([]Bucket, error) {
 			buckets[i] = Bucket{From: m.Min + span*float64(i)/float64(n), To: m.Min + span*float64(i+1)/float64(n)}
 		}
 		buckets[n-1].To = m.Max
-		partials, err := floats(a, d, func(counts *[]int, values []float64) {
+		partials, err := floats(a, d.inFewPartitions(), func(counts *[]int, values []float64) {
 			if *counts == nil {
 				*counts = make([]int, n)
 			}

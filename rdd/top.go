@@ -75,7 +75,7 @@ func (d *Dataset) ranked(call Action, r *ranking, unordered error, n int) (refle
 
 // top returns the first n records of a ranking.
 func (a *action) top(r *ranking, n int) (reflect.Value, error) {
-	d, all := r.dataset, column.All(r.dataset.Type)
+	d, all := r.dataset.inFewPartitions(), column.All(r.dataset.Type)
 	resultType, skip := d.Type, 0
 	if r.keyed {
 		resultType, skip = d.valueType(), len(d.keyType().Leaves)
