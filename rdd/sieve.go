@@ -130,7 +130,7 @@ func (s *sieve) total(partitions int) tally {
 			sum.CountField(name, count)
 		}
 		for remark, n := range counts.Notes {
-			sum.Note(remark, n)
+			sum.NoteAt(counts.FirstNoted[remark], remark, n)
 		}
 	}
 	return sum
@@ -193,7 +193,11 @@ func (t *tally) notes() (notes []string) {
 		}
 	}
 	for _, remark := range slices.Sorted(maps.Keys(t.Notes)) {
-		notes = append(notes, remark+" in "+recordCount(t.Notes[remark]))
+		note := remark + " in " + recordCount(t.Notes[remark])
+		if first, known := t.FirstNoted[remark]; known {
+			note += ", first at " + first.String()
+		}
+		notes = append(notes, note)
 	}
 	return notes
 }

@@ -23,6 +23,8 @@ type Report struct {
 	Fields map[string]FieldCount
 	// Notes counts the records to which each remark applies.
 	Notes map[string]int
+	// FirstNoted has the first line to which a remark applies, if it is about particular lines.
+	FirstNoted map[string]Place
 	// Progress, if set, is the job's running count of the bytes read from source files.
 	Progress *atomic.Int64
 }
@@ -68,6 +70,18 @@ func (r *Report) Note(remark string, n int) {
 		r.Notes = map[string]int{}
 	}
 	r.Notes[strings.Clone(remark)] += n
+}
+
+// NoteAt is Note for records of which the first is at a known place.
+func (r *Report) NoteAt(first Place, remark string, n int) {
+	r.Note(remark, n)
+	if _, known := r.FirstNoted[remark]; known || first.Piece == nil {
+		return
+	}
+	if r.FirstNoted == nil {
+		r.FirstNoted = map[string]Place{}
+	}
+	r.FirstNoted[strings.Clone(remark)] = first
 }
 
 // Read says that n more bytes of source files were read, as they are stored.

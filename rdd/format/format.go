@@ -118,14 +118,16 @@ func isBlank(line string) bool {
 
 // noteRecords reports the remark for the records that have a value in a slot.
 func (r *Reader) noteRecords(remark string, slot int) {
-	n := 0
+	n, first := 0, 0
 	for row, span := range r.table.Column(slot) {
 		if span.Kind() != field.Absent && !r.builder.Dropped(row) {
-			n++
+			if n++; n == 1 {
+				first = row
+			}
 		}
 	}
 	if n > 0 {
-		r.report.Note(remark, n)
+		r.report.NoteAt(r.builder.Place(first), remark, n)
 	}
 }
 

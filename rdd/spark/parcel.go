@@ -178,7 +178,13 @@ type tally struct {
 	Complete                           bool
 	Rejects                            []reject
 	Fields                             map[string]column.FieldCount
-	Notes                              map[string]int
+	Notes                              []note
+}
+
+type note struct {
+	First   place
+	Remark  string
+	Records int
 }
 
 type reject struct {
@@ -189,7 +195,10 @@ type reject struct {
 func encodeTally(d *rdd.Dataset, from rdd.Tally) tally {
 	to := tally{
 		Dataset: d.ID, Partition: from.Partition, Kept: from.Kept, Complete: from.Complete,
-		Rejected: from.Report.Rejected, Fields: from.Report.Fields, Notes: from.Report.Notes,
+		Rejected: from.Report.Rejected, Fields: from.Report.Fields,
+	}
+	for remark, n := range from.Report.Notes {
+		to.Notes = append(to.Notes, note{encodePlace(from.Report.FirstNoted[remark]), remark, n})
 	}
 	for _, r := range from.Report.Rejects {
 		to.Rejects = append(to.Rejects, reject{encodePlace(r.Place), r.Text, r.Reason})
@@ -198,7 +207,10 @@ func encodeTally(d *rdd.Dataset, from rdd.Tally) tally {
 }
 
 func (t *translator) decodeTally(from tally) rdd.Tally {
-	report := column.Report{Rejected: from.Rejected, Fields: from.Fields, Notes: from.Notes}
+	report := column.Report{Rejected: from.Rejected, Fields: from.Fields}
+	for _, n := range from.Notes {
+		report.NoteAt(t.decodePlace(n.First), n.Remark, n.Records)
+	}
 	for _, r := range from.Rejects {
 		report.Rejects = append(report.Rejects, column.Reject{Place: t.decodePlace(r.Place), Text: r.Text, Reason: r.Reason})
 	}

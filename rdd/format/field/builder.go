@@ -24,6 +24,8 @@ type Options struct {
 	Unescape func(dst []byte, escaped string) []byte
 	// JSON says that the lines are JSON, so that Text and Escaped spans have quotes around them.
 	JSON bool
+	// MemberTag names the fields of structs inside a composite value. Empty means "json".
+	MemberTag string
 	// Optional says that the format, not the user, chose the fields, so their absence is not worth counting.
 	Optional bool
 }
@@ -114,6 +116,9 @@ func (b *Builder) Reject(row int, reason string) {
 		b.drops = append(b.drops, drop{row, reason})
 	}
 }
+
+// Place returns the line that a row came from.
+func (b *Builder) Place(row int) column.Place { return b.all.Place(row) }
 
 // Dropped reports whether a row has been skipped or rejected.
 func (b *Builder) Dropped(row int) bool { return b.dropped[row] }
