@@ -152,6 +152,10 @@ func TestRows(t *testing.T) {
 		{"cut inside quotes", notes, "id,note\n1,a\n2,\"b", "[{1 a}] 3: a quote opens a cell that never closes"},
 		{"quote never closed", notes, "id,note\n1,\"a\n2,b\n3,c\n", "[]  t.csv:2: a quote opens a cell that never closes, which would hide the 2 lines"},
 		{"quote closed by another row", notes, "id,note\n1,\"a\n2,\"b\"\n3,c\n", "[{3 c}] 2: a quote in cell 2 is not closed where a cell ends"},
+		{"columns for a pointer", column.TypeFor[struct {
+			ID    int
+			Right *note
+		}](), "id,Right.ID\n1,2\n", `[]  t.csv: the column "Right.ID" cannot fill the pointer Right`},
 		{"another table", notes, "x,y\n1,2\n", `[]  t.csv: no heading names a field of csvfile.note; the first row of the table is "x", "y"`},
 	} {
 		got := read(t, c.t, c.text, 1, 2, 3, 7, 16).String()

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/field"
 )
 
@@ -148,8 +149,10 @@ func fit(x *index, head string, b *field.Binding) (*layout, error) {
 		width, _ := usualWidth(rows)
 		for _, r := range rows {
 			c := candidate{row: r, separator: separator, columns: b.Assign(r.cells)}
-			for _, column := range c.columns {
-				c.matched += min(column+1, 1)
+			for _, taken := range c.columns {
+				if taken >= 0 {
+					c.matched++
+				}
 			}
 			if len(r.cells) == width {
 				c.usual = 1
@@ -163,9 +166,28 @@ func fit(x *index, head string, b *field.Binding) (*layout, error) {
 		}
 	}
 	if best.matched > 0 {
-		return headed(head, best, b), nil
+		return headed(head, best, b), best.checkPointers(b)
 	}
 	return headless(x, head, b)
+}
+
+// checkPointers refuses columns such as Right.Name that are meant for a pointer to a struct, which would stay nil.
+func (c candidate) checkPointers(b *field.Binding) error {
+	for _, heading := range c.cells {
+		for i := range heading {
+			if heading[i] != '.' {
+				continue
+			}
+			m, ok := b.Root.Match(heading[:i])
+			if !ok || m.Object != nil || c.columns[m.Field] >= 0 {
+				continue
+			}
+			if f := b.Fields[m.Field]; f.Type.Kind == column.Pointer && f.Type.Elem.Kind == column.Struct {
+				return fmt.Errorf("the column %q cannot fill the pointer %s; declare that as a struct whose fields are pointers", heading, f.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // betterTie reports whether c should displace an earlier candidate that names as many fields: only if that is a title.
