@@ -25,6 +25,7 @@ func (d *Dataset) SaveParquet(call Action, t *column.Type, path string) (err err
 			return err
 		}
 	}
+	nanos := new(parquetfile.NanoColumns)
 	open := func(_ *action, options source.SaveOptions) (target, error) {
 		if !source.SavesOneFile(path) || d.Partitions == 1 {
 			return source.NewSink(path, options)
@@ -34,7 +35,7 @@ func (d *Dataset) SaveParquet(call Action, t *column.Type, path string) (err err
 			return nil, err
 		}
 		options.Partitions = 1
-		joined := &joinedParquet{record: t, sums: make([]hash.Hash32, d.Partitions)}
+		joined := &joinedParquet{record: t, nanos: nanos, sums: make([]hash.Hash32, d.Partitions)}
 		if joined.sink, err = source.NewSink(path, options); err != nil {
 			return nil, err
 		}
@@ -44,12 +45,16 @@ func (d *Dataset) SaveParquet(call Action, t *column.Type, path string) (err err
 		return joined, err
 	}
 	return d.save(call, source.SaveOptions{Extension: ".parquet"}, open, func(w io.Writer, read func(column.Emit) error) error {
-		return writeParquet(w, t, func(writer *parquetfile.Writer) error { return read(writer.Write) })
+		err := writeParquet(w, t, nanos, func(writer *parquetfile.Writer) error { return read(writer.Write) })
+		if errors.Is(err, parquetfile.ErrNeedsNanos) {
+			return errReplanned
+		}
+		return err
 	})
 }
 
-func writeParquet(w io.Writer, t *column.Type, fill func(*parquetfile.Writer) error) error {
-	writer, err := parquetfile.NewWriter(w, t)
+func writeParquet(w io.Writer, t *column.Type, nanos *parquetfile.NanoColumns, fill func(*parquetfile.Writer) error) error {
+	writer, err := parquetfile.NewWriter(w, t, nanos)
 	if err != nil {
 		return err
 	}
@@ -64,6 +69,7 @@ func writeParquet(w io.Writer, t *column.Type, fill func(*parquetfile.Writer) er
 type joinedParquet struct {
 	sink   *source.Sink
 	record *column.Type
+	nanos  *parquetfile.NanoColumns
 	dir    string
 	sums   []hash.Hash32 // of each part, since row groups are copied unread
 }
@@ -96,7 +102,7 @@ func (j *joinedParquet) Commit() error {
 	if err != nil {
 		return err
 	}
-	err = writeParquet(out, j.record, func(writer *parquetfile.Writer) (err error) {
+	err = writeParquet(out, j.record, j.nanos, func(writer *parquetfile.Writer) (err error) {
 		for partition := 0; partition < len(j.sums) && err == nil; partition++ {
 			err = appendParquet(writer, j.partName(partition), j.sums[partition].Sum32())
 		}

@@ -1,6 +1,7 @@
 package field
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -151,7 +152,7 @@ func (d *decoder) sequence(text string, dst unsafe.Pointer) error {
 
 func (d *decoder) structure(text string, dst unsafe.Pointer) error {
 	if d.members == nil {
-		d.members = bind(d.t, "json")
+		d.members = bind(d.t, cmp.Or(d.options.MemberTag, "json"))
 		for _, f := range d.members.Fields {
 			d.fields = append(d.fields, d.newDecoder(f.Type, f.Tag))
 		}

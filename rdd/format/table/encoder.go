@@ -49,6 +49,7 @@ const (
 func NewEncoder(format Format, t *column.Type) *Encoder {
 	e := &Encoder{format: format, t: t, separator: '\t', columns: TaggedColumns(t, "csv")}
 	e.records = reflect.New(reflect.SliceOf(t.Go)).Elem()
+	e.printer.KeepBytes = format != JSON
 	if format == CSV {
 		e.separator = ','
 	}

@@ -70,6 +70,55 @@ func appendHex(dst []byte, r rune, digits int) []byte {
 	return dst
 }
 
+// EscapeInvalid spells each byte that is not part of UTF-8 as \xNN, for formats that can hold only Unicode.
+// Unlike U+FFFD, that still tells which byte it was.
+func EscapeInvalid(text []byte) []byte { return escapeInvalid(text, `\x`) }
+
+func escapeInvalid(text []byte, prefix string) []byte {
+	if utf8.Valid(text) {
+		return text
+	}
+	var escaped []byte
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if r == utf8.RuneError && size == 1 {
+			escaped = appendHex(append(escaped, prefix...), rune(text[0]), 2)
+		} else {
+			escaped = append(escaped, text[:size]...)
+		}
+		text = text[size:]
+	}
+	return escaped
+}
+
+// AppendJSONString quotes s. Every control character is escaped, so that the line cannot drive a terminal.
+// Unless KeepBytes is set, the string is that of EscapeInvalid.
+func (p *Printer) AppendJSONString(dst []byte, s string) []byte {
+	dst = append(dst, '"')
+	if dst, plain := appendPlain(dst, s, '"', '\\'); plain {
+		return append(dst, '"')
+	}
+	for {
+		plain := plainPrefix(s, '"', '\\')
+		dst, s = append(dst, s[:plain]...), s[plain:]
+		if s == "" {
+			return append(dst, '"')
+		}
+		r, size := utf8.DecodeRuneInString(s)
+		switch short := strings.IndexByte("\"\\\n\r\t\b\f", s[0]); {
+		case short >= 0:
+			dst = append(dst, '\\', `"\nrtbf`[short])
+		case r < 0xa0 || r == '\u2028' || r == '\u2029':
+			dst = appendHex(append(dst, `\u`...), r, 4)
+		case size == 1 && !p.KeepBytes:
+			dst = appendHex(append(dst, `\\x`...), rune(s[0]), 2)
+		default:
+			dst = append(dst, s[:size]...)
+		}
+		s = s[size:]
+	}
+}
+
 // appendTSVText writes a cell with Go's escapes for backslashes and control characters.
 func appendTSVText(dst []byte, s string) []byte {
 	if dst, plain := appendPlain(dst, s, '\\', '\\'); plain {

@@ -8,9 +8,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
@@ -77,6 +75,9 @@ func (p *Printer) members(outer Column, within []*column.Type) []jsonMember {
 	var members []jsonMember
 	for _, field := range outer.Type.Fields {
 		name, options, tagged := FieldName(field, "json")
+		if field.Tag.Get(p.Tag) != "" {
+			name, options, tagged = FieldName(field, p.Tag)
+		}
 		if name == "" {
 			continue
 		}
@@ -90,7 +91,7 @@ func (p *Printer) members(outer Column, within []*column.Type) []jsonMember {
 		}
 		m := jsonMember{
 			Column:    c,
-			key:       string(AppendJSONString([]byte{','}, name)) + ":",
+			key:       string(p.AppendJSONString([]byte{','}, name)) + ":",
 			depth:     len(within),
 			plan:      p.plan(field.Type),
 			omitEmpty: slices.Contains(options, "omitempty"),
@@ -112,11 +113,11 @@ func (p *Printer) appendPlanned(dst []byte, plan *jsonPlan, value unsafe.Pointer
 		return append(dst, "null"...), nil
 	}
 	if plan.custom {
-		return appendMarshaled(dst, t, value)
+		return p.appendMarshaled(dst, t, value)
 	}
 	switch t.Kind {
 	case column.String:
-		return AppendJSONString(dst, *(*string)(value)), nil
+		return p.AppendJSONString(dst, *(*string)(value)), nil
 	case column.Time:
 		return append((*time.Time)(value).AppendFormat(append(dst, '"'), time.RFC3339Nano), '"'), nil
 	case column.Float32, column.Float64:
@@ -138,12 +139,12 @@ func (p *Printer) appendPlanned(dst []byte, plan *jsonPlan, value unsafe.Pointer
 		t, value = p.Dynamic(t, value)
 		return p.AppendJSON(dst, t, value)
 	case column.Other:
-		return AppendJSONString(dst, string(p.AppendText(nil, t, value))), nil
+		return p.AppendJSONString(dst, string(p.AppendText(nil, t, value))), nil
 	}
 	return appendScalar(dst, t.Kind, value), nil
 }
 
-func appendMarshaled(dst []byte, t *column.Type, value unsafe.Pointer) ([]byte, error) {
+func (p *Printer) appendMarshaled(dst []byte, t *column.Type, value unsafe.Pointer) ([]byte, error) {
 	var data []byte
 	var err error
 	switch {
@@ -153,15 +154,15 @@ func appendMarshaled(dst []byte, t *column.Type, value unsafe.Pointer) ([]byte, 
 		if data, err = t.Methods.MarshalText(value); err != nil {
 			return dst, fmt.Errorf("%s.MarshalText: %w", t.Name, err)
 		}
-		return AppendJSONString(dst, string(data)), nil
+		return p.AppendJSONString(dst, string(data)), nil
 	case t.Go == reflect.TypeFor[json.Number]():
 		data, err = json.Marshal(*(*json.Number)(value))
 	default:
-		return AppendJSONString(dst, string(new(Printer).AppendText(nil, t, value))), nil
+		return p.AppendJSONString(dst, string(new(Printer).AppendText(nil, t, value))), nil
 	}
 	out := bytes.NewBuffer(dst)
 	if err == nil {
-		err = json.Compact(out, bytes.ToValidUTF8(data, []byte("\ufffd")))
+		err = json.Compact(out, escapeInvalid(data, `\\x`))
 	}
 	if err != nil {
 		return dst, fmt.Errorf("%s.MarshalJSON: %w", t.Name, err)
@@ -178,7 +179,7 @@ func (p *Printer) appendObject(dst []byte, plan *jsonPlan, value unsafe.Pointer)
 			dst = slices.Grow(dst, shortKey)
 			*(*[shortKey]byte)(dst[at : at+shortKey]) = m.paddedKey
 			if dst = dst[:at+len(m.key)]; m.simple == column.String {
-				dst = AppendJSONString(dst, *(*string)(unsafe.Add(value, m.offset)))
+				dst = p.AppendJSONString(dst, *(*string)(unsafe.Add(value, m.offset)))
 			} else {
 				dst = appendInt(dst, *(*int64)(unsafe.Add(value, m.offset)))
 			}
@@ -232,7 +233,7 @@ func (p *Printer) appendFollowed(dst []byte, plan *jsonPlan, value unsafe.Pointe
 	}
 	start := len(dst)
 	for _, entry := range p.Entries(t, value) {
-		dst = append(AppendJSONString(append(dst, ','), entry.Name), ':')
+		dst = append(p.AppendJSONString(append(dst, ','), entry.Name), ':')
 		if dst, err = p.appendPlanned(dst, plan.elem, entry.Value); err != nil {
 			return dst, err
 		}
@@ -260,29 +261,4 @@ func isZero(t *column.Type, value unsafe.Pointer) bool {
 		return Float(t.Kind, value) == 0
 	}
 	return reflect.NewAt(t.Go, value).Elem().IsZero()
-}
-
-// AppendJSONString quotes s. Invalid UTF-8 becomes U+FFFD, and every control character is escaped,
-// so that the line is valid and cannot drive a terminal.
-func AppendJSONString(dst []byte, s string) []byte {
-	dst = append(dst, '"')
-	if dst, plain := appendPlain(dst, s, '"', '\\'); plain {
-		return append(dst, '"')
-	}
-	for {
-		plain := plainPrefix(s, '"', '\\')
-		dst, s = append(dst, s[:plain]...), s[plain:]
-		if s == "" {
-			return append(dst, '"')
-		}
-		r, size := utf8.DecodeRuneInString(s)
-		if i := strings.IndexByte("\"\\\n\r\t\b\f", s[0]); i >= 0 {
-			dst = append(dst, '\\', `"\nrtbf`[i])
-		} else if r < 0xa0 || r == '\u2028' || r == '\u2029' || size == 1 {
-			dst = appendHex(append(dst, `\u`...), r, 4)
-		} else {
-			dst = append(dst, s[:size]...)
-		}
-		s = s[size:]
-	}
 }

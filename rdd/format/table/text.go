@@ -20,6 +20,11 @@ const maxDepth = 1000
 
 // Printer writes values as text or JSON. The zero Printer is ready for use by one goroutine.
 type Printer struct {
+	// KeepBytes leaves bytes that are not UTF-8 as they are in JSON strings, which only our own parser then takes.
+	KeepBytes bool
+	// Tag names a struct tag that, on a field that has it, is followed in place of the json tag.
+	Tag string
+
 	described map[reflect.Type]*column.Type
 	plans     map[*column.Type]*jsonPlan
 	within    []reference

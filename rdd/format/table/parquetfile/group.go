@@ -121,11 +121,13 @@ func (r *groupReader) open(group parquet.RowGroup) {
 			r.nodes = append(r.nodes, &spelledNode{scratch: []byte(r.implied[f])})
 			continue
 		}
-		r.nodes = append(r.nodes, newSpelledNode(r.columns[f], func(c *parquet.Column) *cursor {
+		node := newSpelledNode(r.columns[f], func(c *parquet.Column) *cursor {
 			next := &cursor{leaf: leafOf(c.Type(), r.options.Zone), pages: chunkOf(group, c).PagesFrom(r.stored)}
 			r.closers = append(r.closers, next.close)
 			return next
-		}))
+		})
+		node.markBinary(r.binding.Fields[f].Type)
+		r.nodes = append(r.nodes, node)
 	}
 }
 

@@ -25,6 +25,7 @@ const (
 	signed
 	unsigned
 	float
+	half // a float of 16 bits
 	decimal
 	text
 	document // JSON
@@ -72,6 +73,8 @@ func leafOf(t parquet.Type, zone *time.Location) leaf {
 		}
 	case *format.DecimalType:
 		l.meaning, l.scale = decimal, int(logical.Scale)
+	case *format.Float16Type:
+		l.meaning = half
 	case *format.JsonType:
 		l.meaning = document
 	case *format.UUIDType:
@@ -97,7 +100,7 @@ func (l leaf) goType() string {
 		return "uint64"
 	case l.meaning == signed, l.meaning == unsigned, l.meaning == decimal && l.scale == 0:
 		return "int"
-	case l.meaning == float && l.bits == 32:
+	case l.meaning == half, l.meaning == float && l.bits == 32:
 		return "float32"
 	case l.meaning == float, l.meaning == decimal:
 		return "float64"
@@ -156,6 +159,8 @@ func (l leaf) appendValue(dst []byte, v parquet.Value) ([]byte, field.Kind) {
 			return appendFloat(dst, float64(v.Float()), 32)
 		}
 		return appendFloat(dst, v.Double(), 64)
+	case half:
+		return appendFloat(dst, widenHalf(binary.LittleEndian.Uint16(v.ByteArray())), 64)
 	case decimal:
 		if l.physical == parquet.Int32 || l.physical == parquet.Int64 {
 			return appendDecimal(dst, strconv.FormatInt(n, 10), l.scale), field.Number
@@ -186,6 +191,20 @@ func appendFloat(dst []byte, f float64, bits int) ([]byte, field.Kind) {
 		return dst, field.Text
 	}
 	return dst, field.Number
+}
+
+// widenHalf converts an IEEE 754 float of a sign, five bits of exponent and ten of fraction.
+func widenHalf(bits uint16) float64 {
+	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	switch {
+	case exponent == 0:
+		return sign * math.Ldexp(fraction, -24)
+	case exponent < 31:
+		return sign * math.Ldexp(1024+fraction, exponent-25)
+	case fraction == 0:
+		return math.Inf(int(sign))
+	}
+	return math.NaN()
 }
 
 func twosComplement(bigEndian []byte) *big.Int {

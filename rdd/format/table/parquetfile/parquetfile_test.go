@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/parquet-go/parquet-go"
+
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/field"
 	"github.com/gospark/gospark/rdd/format/table"
@@ -35,12 +37,19 @@ func eachBatch[T any](records []T, emit column.Emit) error {
 }
 
 func encode[T any](records []T) ([]byte, error) {
+	return encodeWith(new(NanoColumns), records)
+}
+
+func encodeWith[T any](nanos *NanoColumns, records []T) ([]byte, error) {
 	var out bytes.Buffer
-	w, err := NewWriter(&out, column.TypeFor[T]())
+	w, err := NewWriter(&out, column.TypeFor[T](), nanos)
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(eachBatch(records, w.Write), w.Close())
+	if err = eachBatch(records, w.Write); errors.Is(err, ErrNeedsNanos) {
+		return encodeWith(nanos, records)
+	}
+	err = errors.Join(err, w.Close())
 	return out.Bytes(), err
 }
 
@@ -132,10 +141,13 @@ func randomRecords(n int) []everything {
 func TestRoundTrip(t *testing.T) {
 	want := randomRecords(3000)
 	var joined bytes.Buffer
-	w, err := NewWriter(&joined, column.TypeFor[everything]())
+	nanos := new(NanoColumns)
+	_, err := encodeWith(nanos, want)
+	must(t, err)
+	w, err := NewWriter(&joined, column.TypeFor[everything](), nanos)
 	must(t, err)
 	for _, part := range [][]everything{want[:1], nil, want[1:700], want[700:]} {
-		data, err := encode(part)
+		data, err := encodeWith(nanos, part)
 		must(t, err)
 		must(t, w.Append(bytes.NewReader(data), int64(len(data))))
 	}
@@ -151,6 +163,75 @@ func TestRoundTrip(t *testing.T) {
 				t.Fatalf("record %d is %+v, not %+v", i, got[i], want[i])
 			}
 		}
+	}
+}
+
+func TestNestedValuesReadBack(t *testing.T) {
+	type item struct {
+		Code   string `json:"sku"`
+		N      int    `parquet:"count"`
+		Hidden string `json:"-"`
+		Inner  struct{ Raw []byte }
+	}
+	type tree struct {
+		N    int `parquet:"number"`
+		Raw  []byte
+		Kids []tree
+	}
+	type order struct {
+		Items []item
+		First *item
+		Blobs map[string][][]byte
+		Tree  tree
+	}
+	raw := []byte("abcd\xff")
+	one := item{"a", 2, "h", struct{ Raw []byte }{raw}}
+	want := order{[]item{one}, &one, map[string][][]byte{"k": {raw, raw[:4]}}, tree{1, raw, []tree{{2, raw, nil}}}}
+	if got, report, err := read[order](t, write(t, want), 0); err != nil || !reflect.DeepEqual(got, []order{want}) {
+		t.Errorf("got %+v, rejects %v, error %v", got, report.Rejects, err)
+	}
+	got, _, err := read[struct{ Blobs []string }](t, write(t, struct{ Blobs [][]byte }{[][]byte{raw}}), 0)
+	if err != nil || got[0].Blobs[0] != string(raw) {
+		t.Errorf("binary as text: %q, %v", got, err)
+	}
+}
+
+func TestInvalidUTF8IsEscaped(t *testing.T) {
+	got, _, err := read[string](t, write(t, "Ren\xe9", "Ren\xe8\xe8", "é\ufffd"), 0)
+	if want := []string{`Ren\xe9`, `Ren\xe8\xe8`, "é\ufffd"}; err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestOnlyColumnsThatNeedThemHaveNanoseconds(t *testing.T) {
+	type stay struct{ From, To time.Time }
+	want := []stay{{}, {time.Unix(5, 1).UTC(), time.Date(9999, 12, 31, 0, 0, 0, 1000, time.UTC)}, {To: time.Date(1492, 1, 1, 0, 0, 0, 0, time.UTC)}}
+	path := write(t, want...)
+	if got, _, err := read[stay](t, path, 0); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if got := duckdb(t, "SELECT logical_type LIKE '%%MICROS=Micro%%' FROM parquet_schema('%s') WHERE type = 'INT64'", path); got != "false\ntrue\n" {
+		t.Errorf("in microseconds: %q", got)
+	}
+}
+
+func TestHalfFloats(t *testing.T) {
+	stored := leaf{meaning: half}
+	for bits, want := range map[string]string{"\x00\x3e": "1.5", "\xff\xfb": "-65504", "\x01\x00": "5.960464477539063e-08", "\x00\xfc": "-Inf", "\x01\x7e": "NaN"} {
+		if got, _ := stored.appendValue(nil, parquet.FixedLenByteArrayValue([]byte(bits))); string(got) != want {
+			t.Errorf("%x is %s, not %s", bits, got, want)
+		}
+	}
+}
+
+func TestVariantsAreRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "t.parquet")
+	duckdb(t, "COPY (SELECT 1 AS n, 'x'::VARIANT AS v) TO '%s'", path)
+	if _, _, err := read[struct{ V any }](t, path, 0); err == nil || !strings.Contains(err.Error(), `"v" holds Parquet's variants`) {
+		t.Errorf("the variant: %v", err)
+	}
+	if got, _, err := read[struct{ N int }](t, path, 0); err != nil || got[0].N != 1 {
+		t.Errorf("the other column: %v, %v", got, err)
 	}
 }
 
@@ -235,13 +316,13 @@ func TestErrors(t *testing.T) {
 		t.Errorf("another table: %v", err)
 	}
 	far := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
-	if _, err := encode([]struct{ At time.Time }{{far}}); err == nil || !strings.Contains(err.Error(), "micros") {
+	if _, err := encode([]struct{ At time.Time }{{far}, {time.Unix(0, 1)}}); err == nil || !strings.Contains(err.Error(), "micros") {
 		t.Errorf("a time out of range: %v", err)
 	}
 	type lasting struct {
 		At time.Time `parquet:",micros"`
 	}
-	if got, _, err := read[lasting](t, write(t, lasting{far}), 0); err != nil || !got[0].At.Equal(far) {
+	if got, _, err := read[lasting](t, write(t, lasting{far.Add(1)}), 0); err != nil || !got[0].At.Equal(far) {
 		t.Errorf("microseconds: %v, %v", got, err)
 	}
 }

@@ -56,7 +56,7 @@ func Open(opener *source.Opener, t *column.Type, options field.Options, paths ..
 	if err != nil {
 		return nil, err
 	}
-	s := &parquetSource{binding: binding, options: field.Options{Zone: cmp.Or(options.Zone, time.Local), Now: options.Now, Decimal: '.'}}
+	s := &parquetSource{binding: binding, options: field.Options{Zone: cmp.Or(options.Zone, time.Local), Now: options.Now, Decimal: '.', MemberTag: "parquet"}}
 	s.scratches = make([]sync.Pool, len(binding.Fields))
 	if s.Files, err = opener.Files(true, paths...); err != nil {
 		return nil, err
@@ -155,15 +155,27 @@ func (s *parquetSource) footer(e *source.Extent, stored io.ReaderAt) (*footer, e
 	if slices.Max(chosen) < 0 {
 		return nil, fmt.Errorf("%s: no column names a field of %s; the columns are %.400q", input.Name(), s.binding.Type.Name, strings.Join(names, ", "))
 	}
-	f.file, f.columns, f.implied = file, make([]*parquet.Column, len(chosen)), map[int]string{}
+	f.columns, f.implied = make([]*parquet.Column, len(chosen)), map[int]string{}
 	for i, c := range chosen {
 		if c >= len(nodes) {
 			f.implied[i] = values[c-len(nodes)]
+		} else if c >= 0 && holdsVariant(nodes[c]) {
+			return nil, fmt.Errorf("%s: the column %q holds Parquet's variants, which cannot be read; leave out the field that takes it", input.Name(), names[c])
 		} else if c >= 0 {
 			f.columns[i] = nodes[c]
 		}
 	}
+	f.file = file
 	return f, nil
+}
+
+func holdsVariant(c *parquet.Column) bool {
+	if logical := c.Type().LogicalType(); logical != nil {
+		if _, is := logical.Value.(*format.VariantType); is {
+			return true
+		}
+	}
+	return slices.ContainsFunc(c.Columns(), holdsVariant)
 }
 
 // folderKeys reads the folders named key=value, into which Spark and Hive move the columns that they partition by.

@@ -1,6 +1,7 @@
 package parquetfile
 
 import (
+	"encoding/base64"
 	"errors"
 	"io"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/field"
 	"github.com/gospark/gospark/rdd/format/jsonlex"
 	"github.com/gospark/gospark/rdd/format/table"
@@ -22,6 +24,7 @@ type spelledNode struct {
 	children []*spelledNode
 	cursors  []*cursor // of its leaves
 	scratch  []byte
+	binary   bool // it is a leaf that fills a []byte, which JSON holds in base64
 }
 
 // cursor steps through the values of one column.
@@ -46,6 +49,50 @@ func newSpelledNode(c *parquet.Column, open func(*parquet.Column) *cursor) *spel
 		}
 	}
 	return n
+}
+
+// markBinary finds the leaves that fill a []byte, given that the node fills a value of type t.
+func (n *spelledNode) markBinary(t *column.Type) {
+	t = innermost(t)
+	switch shape := shapeOf(n.column); {
+	case shape == leafShape:
+		n.binary = t.Kind == column.Slice
+	case shape == listShape:
+		n.children[0].children[0].markBinary(t)
+	case shape == bareListShape:
+		n.children[0].markBinary(t)
+	case shape == mapShape && t.Kind == column.Map:
+		n.children[0].children[1].markBinary(t.Elem)
+	case t.Kind == column.Map:
+		for _, child := range n.children {
+			child.markBinary(t.Elem)
+		}
+	case t.Kind == column.Struct:
+		if b, err := field.Bind(t, "parquet"); err == nil { // or else it has no fields to fill
+			n.markMembers(b, b.Root)
+		}
+	}
+}
+
+func (n *spelledNode) markMembers(b *field.Binding, o *field.Object) {
+	for _, child := range n.children {
+		if m, ok := o.Match(child.column.Name()); ok && m.Object != nil {
+			child.markMembers(b, m.Object)
+		} else if ok {
+			child.markBinary(b.Fields[m.Field].Type)
+		}
+	}
+}
+
+// innermost follows pointers, arrays and slices, other than []byte, to what they hold.
+func innermost(t *column.Type) *column.Type {
+	const deepest = 32 // a type may hold itself
+	for range deepest {
+		if t.Kind == column.Pointer || t.Kind == column.Array || t.Kind == column.Slice && t.Elem.Kind != column.Uint8 {
+			t = t.Elem
+		}
+	}
+	return t
 }
 
 // peek returns the next value, which lives until the one after it is peeked at.
@@ -167,10 +214,13 @@ func (n *spelledNode) appendPresent(dst []byte) []byte {
 		var kind field.Kind
 		c := n.cursors[0]
 		n.scratch, kind = c.leaf.appendValue(n.scratch[:0], c.take())
-		if kind == field.Text && (c.leaf.meaning != document || !jsonlex.Valid(asString(n.scratch))) {
-			return table.AppendJSONString(dst, asString(n.scratch))
+		switch {
+		case kind != field.Text, c.leaf.meaning == document && jsonlex.Valid(asString(n.scratch)):
+			return append(dst, n.scratch...)
+		case n.binary:
+			return append(base64.StdEncoding.AppendEncode(append(dst, '"'), n.scratch), '"')
 		}
-		return append(dst, n.scratch...)
+		return appendQuoted(dst, asString(n.scratch))
 	case listShape:
 		return n.children[0].appendRepeated(dst, '[', ']', n.children[0].children[0].appendJSON)
 	case bareListShape:
@@ -183,14 +233,18 @@ func (n *spelledNode) appendPresent(dst []byte) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = child.appendJSON(append(table.AppendJSONString(dst, child.column.Name()), ':'))
+		dst = child.appendJSON(append(appendQuoted(dst, child.column.Name()), ':'))
 	}
 	return append(dst, '}')
 }
 
 func (n *spelledNode) appendEntry(dst []byte) []byte {
 	n.scratch, _ = n.children[0].appendRow(n.scratch[:0])
-	return n.children[1].appendJSON(append(table.AppendJSONString(dst, asString(n.scratch)), ':'))
+	return n.children[1].appendJSON(append(appendQuoted(dst, asString(n.scratch)), ':'))
+}
+
+func appendQuoted(dst []byte, s string) []byte {
+	return (&table.Printer{KeepBytes: true}).AppendJSONString(dst, s)
 }
 
 type shape uint8

@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/format/table"
 )
 
 // A row group is held in memory, compressed, until it has this many rows or had this many bytes.
@@ -26,18 +27,19 @@ type Writer struct {
 }
 
 // NewWriter starts a file of records of type t. It fails if they have no columns.
-func NewWriter(w io.Writer, t *column.Type) (*Writer, error) {
-	writer := &Writer{t: t, records: reflect.New(reflect.SliceOf(t.Go)).Elem()}
-	schema := writer.shredder.start(t)
+func NewWriter(w io.Writer, t *column.Type, nanos *NanoColumns) (*Writer, error) {
+	root, schema := planRecord(t, nanos)
 	if schema == nil {
 		return nil, fmt.Errorf("%s has no fields to save as Parquet", t.Name)
 	}
+	writer := &Writer{t: t, records: reflect.New(reflect.SliceOf(t.Go)).Elem()}
+	writer.shredder = shredder{root: root, values: make([][]parquet.Value, root.to), nanos: nanos, printer: table.Printer{Tag: "parquet"}}
 	// Dictionaries have no limit but the row group's: Append cannot copy a column that has changed its encoding midway.
 	writer.file = parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DataPageStatistics(false))
 	return writer, nil
 }
 
-// Write adds the rows of a batch, which must have all its vectors.
+// Write adds the rows of a batch, which must have all its vectors. Its error may be ErrNeedsNanos.
 func (w *Writer) Write(b *column.Batch) error {
 	w.records.Grow(max(b.Rows, 1))
 	records := w.records.UnsafePointer()
