@@ -183,6 +183,7 @@ func (w *Writer) add(frame Frame) (err error) {
 	if w.compress {
 		buffer := w.store.scratch.borrowBuffer()
 		defer w.store.scratch.returnBuffer(buffer)
+		//nolint:staticcheck // its successor would be one more library, and no frame outlives the session
 		if packed := s2.Encode(buffer.resize(s2.MaxEncodedLen(len(data))), data); len(packed) < len(data) {
 			data, stored.compressed = packed, true
 		}
