@@ -131,12 +131,15 @@ type leaders struct {
 	// full says that row n-1 is the last of n leaders, which a new row has to beat.
 	full     bool
 	comparer shuffle.Comparer
+	seen     int
+	part     *column.Batch
 	picked   []int32
 }
 
 func newLeaders(r *ranking, n int) *leaders {
 	t := r.dataset.Type
-	return &leaders{ranking: r, n: n, rows: column.NewBuffer(t, column.All(t)), next: column.NewBuffer(t, column.All(t)), picked: []int32{}}
+	all := column.All(t)
+	return &leaders{ranking: r, n: n, rows: column.NewBuffer(t, all), next: column.NewBuffer(t, all), part: column.NewBatch(t, all), picked: []int32{}}
 }
 
 func (l *leaders) compare(a *column.Batch, i int, b *column.Batch, j int) int {
@@ -151,7 +154,18 @@ func (l *leaders) compare(a *column.Batch, i int, b *column.Batch, j int) int {
 	return 0
 }
 
+// add takes no more rows at once than it has seen, so that the leaders among those rule out most of them unsorted.
 func (l *leaders) add(b *column.Batch) {
+	for from := 0; from < b.Rows; {
+		part := someRows(b, from, min(max(l.seen, l.n, firstContenders), b.Rows), l.part)
+		l.consider(part)
+		from, l.seen = from+part.Rows, l.seen+part.Rows
+	}
+}
+
+const firstContenders = 16
+
+func (l *leaders) consider(b *column.Batch) {
 	if !l.full {
 		l.rows.Append(b, nil)
 	} else {
