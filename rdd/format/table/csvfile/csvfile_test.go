@@ -329,7 +329,7 @@ func BenchmarkRead(b *testing.B) {
 func TestTotalsOfALongFile(t *testing.T) {
 	const rows = 2 * readSize / 8
 	body := "note,id\n" + strings.Repeat("abcde,1\n", rows-2)
-	for tail, rejects := range map[string]int{"Total,32766\n": 1, "Total,7\n": 0, "Total,7\nlast,1\n": 0} {
+	for tail, rejects := range map[string]int{"Total,32766\n": 1, "Total,7\n": 0, "Total,30000\n": 0, "Total,99999\n": 0, "Total,7\nlast,1\n": 0} {
 		got := read(t, column.TypeFor[note](), body+tail, readSize, int64(len(body)), int64(len(body)+3))
 		if len(got.rejects) != rejects || got.records.Len()+rejects != rows-2+strings.Count(tail, "\n") {
 			t.Errorf("%q: %d records, rejects %q, error %q", tail, got.records.Len(), got.rejects, got.err)

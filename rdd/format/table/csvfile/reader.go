@@ -35,12 +35,12 @@ type workspace struct {
 type reader struct {
 	*workspace
 	*layout
-	builder *field.Builder
-	unread  []bool // by field: any cell fits it, and nobody needs it
-	asMaps  bool   // records are maps, and are needed
-	emit    column.Emit
-	extent  column.Piece
-	head    func() (string, error) // reads the start of the file again
+	builder  *field.Builder
+	unread   []bool // by field: any cell fits it, and nobody needs it
+	asMaps   bool   // records are maps, and are needed
+	emit     column.Emit
+	extent   column.Piece
+	isTotals func(last string) (bool, error)
 
 	stream  io.Reader
 	ended   bool
@@ -163,8 +163,8 @@ func (r *reader) findTotals() (string, error) {
 	case !r.ended:
 		return text[:last], nil
 	}
-	head, err := r.head()
-	if err == nil && r.addsUp(text[last:], head) {
+	totals, err := r.isTotals(text[last:])
+	if totals {
 		r.totals = last
 	}
 	return text, err

@@ -33,6 +33,10 @@ type input struct {
 	sync.Mutex
 	layout     *layout // nil until it is known
 	boundaries *boundaries
+	totals     struct {
+		sync.Mutex
+		known, addUp bool
+	}
 }
 
 // Open returns a source of t, a struct or map[string]string. Of options, only Zone and Now count.
@@ -98,7 +102,7 @@ func (s *csvSource) Read(ctx context.Context, partition int, need column.Mask, r
 			builders[spelling] = s.binding.Start(need, report, options)
 		}
 		r := &reader{workspace: space, layout: in.layout, builder: builders[spelling], unread: unread, emit: emit, extent: e}
-		r.head = func() (string, error) { return readHead(ctx, e.Input(), nil) }
+		r.isTotals = func(last string) (bool, error) { return in.isTotals(ctx, e.Input(), last) }
 		r.asMaps = len(s.binding.Fields) == 0 && need[0]
 		if err := readExtent(ctx, r, e, in.boundaries, report); err != nil {
 			return err

@@ -1,10 +1,16 @@
 package csvfile
 
 import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gospark/gospark/rdd/source"
 )
 
 // longestTotals bounds the line that is looked at as a row of totals.
@@ -37,37 +43,98 @@ func labelledLast(text string, separator byte) int {
 	return start
 }
 
-// addsUp reports whether a file's labelled last line sums a column. The label alone may be a name, so the
-// figures decide: one must be the sum of the rows in head or, if head is not the whole file, exceed it.
-func (l *layout) addsUp(last, head string) bool {
+// isTotals reports whether a file's labelled last line totals the rows above it. The label alone may be
+// a name, so the figures decide, at the cost of reading the file once more.
+func (in *input) isTotals(ctx context.Context, file *source.File, last string) (bool, error) {
+	in.totals.Lock()
+	defer in.totals.Unlock()
+	if in.totals.known {
+		return in.totals.addUp, nil
+	}
+	parsed := split(new(index), last, in.layout.Separator, true, 1)
+	if len(parsed) == 0 || totalsLabel(parsed[0].cells) < 0 {
+		return false, nil
+	}
+	sums := newLedger(parsed[0].cells)
+	if err := in.layout.eachRow(ctx, file, sums.add); err != nil {
+		return false, err
+	}
+	in.totals.known, in.totals.addUp = true, sums.addsUp()
+	return in.totals.addUp, nil
+}
+
+// eachRow shows visit the cells of every row below the header. They are borrowed.
+func (l *layout) eachRow(ctx context.Context, file *source.File, visit func(cells []string)) error {
+	stream, err := file.Stream(ctx, 0, math.MaxInt64, nil)
+	if err != nil {
+		return err
+	}
+	var text bytes.Buffer
 	x := new(index)
-	rows, parsed := split(x, head[l.dataStart:], l.Separator, true, -1), split(x, last, l.Separator, true, 1)
-	if len(rows) < 3 || len(parsed) == 0 {
-		return false
+	_, err = io.CopyN(io.Discard, stream, int64(l.dataStart))
+	for err == nil && text.Len() <= source.MaxRecord {
+		if _, err = io.CopyN(&text, stream, int64(max(readSize, text.Len()))); errors.Is(err, io.EOF) {
+			text.WriteByte('\n')
+		}
+		for _, r := range split(x, view(text.Bytes()), l.Separator, true, -1) {
+			visit(r.cells)
+		}
+		if rows := len(x.rowEnds); rows > 0 {
+			text.Next(int(x.cellEnds[x.rowEnds[rows-1]-1]) + 1)
+		}
 	}
-	totals := parsed[0].cells
-	label, whole := totalsLabel(totals), slices.Equal(rows[len(rows)-1].cells, totals)
-	if whole {
-		rows = rows[:len(rows)-1]
+	if errors.Is(err, io.EOF) {
+		err = nil
 	}
-	if label < 0 || slices.ContainsFunc(rows, func(r row) bool { return label < len(r.cells) && r.cells[label] == totals[label] }) {
-		return false
-	}
+	return errors.Join(err, stream.Close())
+}
+
+// A ledger adds up the columns in which a row labelled as totals has a figure.
+type ledger struct {
+	label           int // its column
+	totals          []string
+	figures         []figure
+	labelled, other int // rows
+}
+
+// figure is a cell of the totals and the sum of its column, both read with one decimal mark.
+type figure struct {
+	column     int
+	mark       rune
+	total, sum float64
+}
+
+func newLedger(totals []string) *ledger {
+	l := &ledger{label: totalsLabel(totals), totals: totals}
 	for c, cell := range totals {
 		for _, mark := range ".," {
-			sum := 0.0
-			for _, r := range rows {
-				if c < len(r.cells) {
-					sum += amount(r.cells[c], mark)
-				}
-			}
-			const rounding = 0.001 // a sheet adds up its values before it rounds them
-			if ratio := amount(cell, mark) / sum; sum != 0 && (math.Abs(ratio-1) <= rounding || !whole && ratio > 1) {
-				return true
+			if total := amount(cell, mark); total != 0 {
+				l.figures = append(l.figures, figure{column: c, mark: mark, total: total})
 			}
 		}
 	}
-	return false
+	return l
+}
+
+func (l *ledger) add(cells []string) {
+	if l.label < len(cells) && cells[l.label] == l.totals[l.label] {
+		l.labelled++
+		return
+	}
+	l.other++
+	for i, f := range l.figures {
+		if f.column < len(cells) {
+			l.figures[i].sum += amount(cells[f.column], f.mark)
+		}
+	}
+}
+
+// addsUp reports whether just one row has the label, and one of its figures is the sum of the others.
+func (l *ledger) addsUp() bool {
+	const rounding = 0.001 // a sheet adds up its values before it rounds them
+	return l.labelled == 1 && l.other >= 2 && slices.ContainsFunc(l.figures, func(f figure) bool {
+		return math.Abs(f.total-f.sum) <= rounding*math.Abs(f.sum)
+	})
 }
 
 // amount reads a number with a decimal mark, passing over its grouping, currency or unit. What is no number is 0.
