@@ -49,6 +49,8 @@ func (s *shredder) shredAll(p *part, first unsafe.Pointer, stride uintptr, n int
 			}
 		}
 		s.values[p.from], s.bytes = out, s.bytes+8*n
+	case p.t.Kind == column.Time && p.pointers == 0:
+		return s.shredTimes(p, first, stride, n)
 	default:
 		for row := range uintptr(n) {
 			if err := s.shred(p, unsafe.Add(first, row*stride), 0, 0); err != nil {

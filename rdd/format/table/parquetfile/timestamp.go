@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
+	"unsafe"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 // Times are written in microseconds, which Spark reads and which reach any year.
@@ -21,6 +25,30 @@ type NanoColumns struct{ indexes sync.Map }
 func (n *NanoColumns) has(column int) bool {
 	_, found := n.indexes.Load(column)
 	return found
+}
+
+// shredTimes is shredAll for times. A run of equal ones, as logs have, is converted once.
+func (s *shredder) shredTimes(p *part, first unsafe.Pointer, stride uintptr, n int) error {
+	out := slices.Grow(s.values[p.from], n)[:n]
+	s.values[p.from], s.bytes = out, s.bytes+8*n
+	var previous time.Time
+	null := parquet.NullValue().Level(0, 0, p.from)
+	value := null
+	for row := range out {
+		switch t := *(*time.Time)(unsafe.Add(first, uintptr(row)*stride)); {
+		case t == previous: //nolint:staticcheck // the same bits are enough
+		case t.IsZero():
+			previous, value = t, null
+		default:
+			units, err := s.timestamp(p, t)
+			if err != nil {
+				return err
+			}
+			previous, value = t, parquet.Int64Value(units).Level(0, 1, p.from)
+		}
+		out[row] = value
+	}
+	return nil
 }
 
 // timestamp counts the units of p's column since 1970.

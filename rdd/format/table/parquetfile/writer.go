@@ -5,7 +5,9 @@ import (
 	"io"
 	"reflect"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/table"
@@ -16,6 +18,13 @@ const (
 	groupRows  = 128 << 10
 	groupBytes = 32 << 20
 )
+
+// quickSnappy is the library's Snappy at the usual level of effort, where its own searches harder.
+type quickSnappy struct{ compress.Codec }
+
+func (quickSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+}
 
 // Writer writes batches of one type as one Parquet file. It belongs to one goroutine.
 type Writer struct {
@@ -35,7 +44,7 @@ func NewWriter(w io.Writer, t *column.Type, nanos *NanoColumns) (*Writer, error)
 	writer := &Writer{t: t, records: reflect.New(reflect.SliceOf(t.Go)).Elem()}
 	writer.shredder = shredder{root: root, values: make([][]parquet.Value, root.to), nanos: nanos, printer: table.Printer{Tag: "parquet"}}
 	// Dictionaries have no limit but the row group's: Append cannot copy a column that has changed its encoding midway.
-	writer.file = parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.DataPageStatistics(false))
+	writer.file = parquet.NewGenericWriter[any](w, schema, parquet.Compression(quickSnappy{&parquet.Snappy}), parquet.DataPageVersion(1), parquet.DataPageStatistics(false))
 	return writer, nil
 }
 
