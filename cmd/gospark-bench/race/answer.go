@@ -53,7 +53,7 @@ func sameCell(a, b string) bool {
 	}
 	x, errX := strconv.ParseFloat(a, 64)
 	y, errY := strconv.ParseFloat(b, 64)
-	return errX == nil && errY == nil && math.Abs(x-y) <= 1e-10*math.Abs(x)
+	return errX == nil && errY == nil && math.Abs(x-y) <= 1e-10*min(math.Abs(x), math.Abs(y))
 }
 
 func parseTime(s string) (time.Time, bool) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gospark/gospark/cmd/gospark-bench/logs"
@@ -92,13 +93,16 @@ func provideInputs(t track, config Config, q Question) error {
 		fmt.Fprintln(config.Progress, "writing", config.Data.Path(name))
 		var err error
 		if recipe, ok := q.recipes[name]; ok {
-			_, err = t.output("sh", "-c", recipe)
+			if _, err = t.output("sh", "-c", recipe); err != nil {
+				_ = os.Remove(config.Data.Path(name)) // or the next race would take what it left for whole
+			}
 		} else {
 			err = config.Data.Write(name)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot write %s: %w", name, err)
 		}
+		syscall.Sync() // or the tool that runs first would share its cores with the writing back
 	}
 	return nil
 }

@@ -44,6 +44,7 @@ func TestAgreement(t *testing.T) {
 		{"1234.56\n", "1234.57\n", false},
 		{"70000000000000001\n", "70000000000000002\n", false},
 		{"a\nb\n", "b\na\n", false},
+		{"+Inf\n", "1.5\n", false},
 		{"", "", false},
 	} {
 		if err := parseAnswer(c.a).compare(parseAnswer(c.b)); (err == nil) != c.agree {

@@ -18,11 +18,12 @@ const (
 	sparkDoneMark = "@done"
 )
 
-// sparkScript takes the setup, a DataFrame (or tuples, or a save), the number of runs and the two marks.
+// sparkScript takes the setup, a DataFrame (or tuples, or a save), the number of runs, the two marks and the folder of saves.
 const sparkScript = `locally {
 spark.catalog.clearCache()
 %s
 for (_ <- 1 to %[3]d) {
+org.apache.commons.io.FileUtils.cleanDirectory(new java.io.File(%[6]q))
 val began = System.nanoTime()
 val result: Any = (
 %[2]s
@@ -90,7 +91,7 @@ func (s *sparkSession) measure(j job) (answer, []time.Duration, error) {
 		return nil, nil, err
 	}
 	path := filepath.Join(s.track.scratch, "question.scala")
-	script := fmt.Sprintf(sparkScript, j.setup, j.program, s.track.runs+1, sparkLineMark, timeMark)
+	script := fmt.Sprintf(sparkScript, j.setup, j.program, s.track.runs+1, sparkLineMark, timeMark, s.track.saveFolder())
 	if err := os.WriteFile(path, []byte(script), 0o600); err != nil {
 		return nil, nil, err
 	}

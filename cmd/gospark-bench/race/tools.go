@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -95,15 +96,19 @@ func (t track) duckdb(j job) (answer, []time.Duration, error) {
 		run := fmt.Sprintf("SET VARIABLE began = epoch_us(now());\n%s\nSELECT '%s', (epoch_us(now()) - getvariable('began')) / 1e6;\n", j.program, timeMark)
 		measure, script = t.timeInside, strings.Repeat(run, t.runs+1)
 	}
-	printed, times, err := measure("duckdb", "-no-init", "-bail", "-list", "-noheader", "-separator", "\t", "-c", j.setup+"\n"+script)
+	// DuckDB would start a thread for each of the machine's cores, even those that taskset denies it.
+	threads := fmt.Sprintf("SET threads = %d;\n", runtime.NumCPU())
+	printed, times, err := measure("duckdb", "-no-init", "-bail", "-list", "-noheader", "-separator", "\t", "-c", threads+j.setup+"\n"+script)
 	return parseAnswer(printed), times, err
 }
 
-// polarsScript takes the setup, a lazy frame, the number of runs, the engine and the mark.
-const polarsScript = `import time
+// polarsScript takes the setup, a lazy frame, the number of runs, the engine, the mark and the folder of saves.
+const polarsScript = `import pathlib, time
 import polars as pl
 %s
 for _ in range(%[3]d):
+    for saved in pathlib.Path(%[6]q).iterdir():
+        saved.unlink()
     began = time.perf_counter()
     rows = (
 %[2]s
@@ -116,7 +121,8 @@ for _ in range(%[3]d):
 
 func (t track) polars(engine string) mode {
 	return func(j job) (answer, []time.Duration, error) {
-		printed, times, err := t.timeInside("python3", "-c", fmt.Sprintf(polarsScript, j.setup, j.program, t.runs+1, engine, timeMark))
+		script := fmt.Sprintf(polarsScript, j.setup, j.program, t.runs+1, engine, timeMark, t.saveFolder())
+		printed, times, err := t.timeInside("python3", "-c", script)
 		return parseAnswer(printed), times, err
 	}
 }
