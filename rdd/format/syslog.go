@@ -9,6 +9,7 @@ import (
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/field"
 	"github.com/gospark/gospark/rdd/format/jsonlex"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // SyslogRecord has the layout of the API's Syslog.
@@ -45,26 +46,29 @@ var (
 func Syslog(t *column.Type, o Options) (*Parser, error) {
 	return bindFixed[SyslogRecord](t, o, func(r *Reader) grammar {
 		r.table.NewSlot()
-		return &syslogGrammar{Reader: r, headers: newHeaders(), names: []string{"emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"}}
+		return &syslogGrammar{Reader: r, names: []string{"emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"}}
 	})
 }
 
 type syslogGrammar struct {
 	*Reader
-	headers    headers
-	names      []string // of the severities
-	severities []string // by row
+	rests      []string    // by row, what follows the time
+	heads      []scan.Head // of those
+	names      []string    // of the severities
+	severities []string    // by row
 	row        int
 }
 
+// fill leaves out what is not needed, but for the time, which alone can still reject a line.
 func (g *syslogGrammar) fill() {
 	for f := range g.binding.Fields {
-		if f+1 != syslogSeverity {
-			g.builder.Fill(f, g.table.Column(f+1))
+		switch slot := f + 1; {
+		case slot != syslogTime && !g.need[f]:
+		case slot == syslogSeverity:
+			g.builder.FillText(f, g.severities)
+		default:
+			g.builder.Fill(f, g.table.Column(slot))
 		}
-	}
-	if g.need[syslogSeverity-1] {
-		g.builder.FillText(syslogSeverity-1, g.severities)
 	}
 }
 

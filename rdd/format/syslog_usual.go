@@ -1,6 +1,7 @@
 package format
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/gospark/gospark/rdd/format/field"
@@ -8,58 +9,44 @@ import (
 	"github.com/gospark/gospark/rdd/scan"
 )
 
-// headers measures the usual syslog line, "time host app[pid]: message", a word at a time
-// for a whole batch. Tags vary too much from line to line for package shape to help.
-type headers struct {
-	space, bracket *scan.Finder
-	rests          []string
-	// For each row, the lengths of its time, host, tag and app, or -1. A tag without a pid has no length of app.
-	times, hosts, tags, apps []int
-}
-
-func newHeaders() headers { return headers{space: scan.NewFinder(" "), bracket: scan.NewFinder("[")} }
-
 func resized[T any](values []T, n int) []T { return slices.Grow(values[:0], n)[:n] }
 
-func (h *headers) measure(lines []string) {
-	n := len(lines)
-	h.rests, h.times, h.hosts, h.tags, h.apps = resized(h.rests, n), resized(h.times, n), resized(h.hosts, n), resized(h.tags, n), resized(h.apps, n)
-	rests := h.rests
-	for row, line := range lines {
-		end := -1
+// markHeaders finds the spaces and brackets that come just after each line's time. A line that starts or ends oddly gets none.
+func (g *syslogGrammar) markHeaders() {
+	g.rests, g.heads = resized(g.rests, len(g.lines)), resized(g.heads, len(g.lines))
+	rests := g.rests[:len(g.lines)]
+	for row, line := range g.lines {
+		rest := ""
 		if line != "" && line[0] != ' ' && line[0] != '<' && line[len(line)-1] != ' ' && len(line) <= field.MaxLine {
-			end = stampEnd(line, 0)
+			if end := stampEnd(line, 0); uint(end) < uint(len(line)) {
+				rest = line[end+1:]
+			}
 		}
-		h.times[row], rests[row] = end, line[min(end+1, len(line)):]
+		rests[row] = rest
 	}
-	h.space.IndexEach(h.hosts, rests)
-	for row, host := range h.hosts {
-		rests[row] = rests[row][host+1:]
-	}
-	h.space.IndexEach(h.tags, rests)
-	for row, tag := range h.tags {
-		rests[row] = rests[row][:tag+1]
-	}
-	h.bracket.IndexEach(h.apps, rests)
+	scan.Heads(g.heads, rests, ' ', '[')
 }
 
+// find reads the usual line, "time host app[pid]: message", with no loop over its bytes, and others slowly.
+// Tags vary too much from line to line for package shape to help.
 func (g *syslogGrammar) find() {
 	g.severities = resized(g.severities, len(g.lines))
 	clear(g.severities)
-	h, t := &g.headers, &g.table
-	h.measure(g.lines)
+	g.markHeaders()
+	t := &g.table
 	stamps, hosts, apps, pids, messages := t.Column(syslogTime), t.Column(syslogHost), t.Column(syslogApp), t.Column(syslogPID), t.Column(syslogMessage)
 	for row, line := range g.lines {
-		host := h.times[row] + 1
-		tag := host + h.hosts[row] + 1
-		colon := tag + h.tags[row] - 1
-		if host <= 0 || tag <= host+1 || colon <= tag || colon-tag >= maxTagBytes || line[tag-2] == ':' || line[colon] != ':' {
+		spaces, brackets := g.heads[row].A, g.heads[row].B
+		later := spaces & (spaces - 1)
+		host := len(line) - len(g.rests[row])
+		tag, colon := host+bits.TrailingZeros64(spaces)+1, host+bits.TrailingZeros64(later)-1
+		if later == 0 || tag == host+1 || colon <= tag || line[tag-2] == ':' || line[colon] != ':' {
 			g.readSlowly(row)
 			continue
 		}
-		appEnd := colon
-		if h.apps[row] >= 0 {
-			if appEnd = tag + h.apps[row]; appEnd == tag || line[colon-1] != ']' || !endsInDigits(line[:colon-1], colon-appEnd-2) {
+		appEnd := min(colon, host+bits.TrailingZeros64(brackets|later))
+		if appEnd < colon {
+			if appEnd <= tag || line[colon-1] != ']' || !endsInDigits(line[:colon-1], colon-appEnd-2) {
 				g.readSlowly(row)
 				continue
 			}

@@ -147,23 +147,23 @@ func (f *Finder) Index(s string) int {
 	return -1
 }
 
-// untried marks a row that ends too near the end of a page for the assembly to read.
-const untried = -2
-
 // IndexEach sets offsets[i] to Index(rows[i]).
 func (f *Finder) IndexEach(offsets []int, rows []string) {
-	offsets = offsets[:len(rows)]
-	if !vectorized || f.size == 0 || len(rows) == 0 {
-		for i, row := range rows {
-			offsets[i] = f.Index(row)
+	quick := vectorized && f.size > 0
+	for i := 0; i < len(rows); i++ {
+		if quick {
+			i += firstCandidatesAVX2(&offsets[i:len(rows)][0], &rows[i], len(rows)-i, f.size, &f.probes)
 		}
+		if i < len(rows) {
+			offsets[i] = f.Index(rows[i])
+		}
+	}
+	if probedWhole := f.size <= len(f.probes.offset) && f.shape == nil; !quick || probedWhole {
 		return
 	}
-	firstCandidatesAVX2(&offsets[0], &rows[0], len(rows), f.size, &f.probes)
-	probedWhole := f.size <= len(f.probes.offset) && f.shape == nil
-	for i, at := range offsets {
-		if at == untried || !probedWhole && at >= 0 && !f.fits(rows[i][at:]) {
-			offsets[i] = f.Index(rows[i])
+	for i, row := range rows {
+		if at := offsets[i]; at >= 0 && !f.fits(row[at:]) {
+			offsets[i] = f.Index(row)
 		}
 	}
 }
@@ -263,11 +263,7 @@ func (f *Finder) selectInSpan(dst []int32, rows []string, span string) []int32 {
 			if at < settled || !f.fits(span[at:]) {
 				continue
 			}
-			end := origin + uintptr(at+size)
-			for row < len(rows) && (address(rows[row])+uintptr(len(rows[row])) < end || rows[row] == "") {
-				row++
-			}
-			if row == len(rows) {
+			if row = firstReaching(rows, row, origin+uintptr(at+size)); row == len(rows) {
 				return dst
 			}
 			if address(rows[row]) <= origin+uintptr(at) {
@@ -279,4 +275,16 @@ func (f *Finder) selectInSpan(dst []int32, rows []string, span string) []int32 {
 		base += tried
 	}
 	return dst
+}
+
+// firstReaching returns the first of the rows, from the given one on, that is not empty and reaches the address end.
+func firstReaching(rows []string, row int, end uintptr) int {
+	const stride = 16
+	for row+stride < len(rows) && rows[row+stride] != "" && address(rows[row+stride]) < end {
+		row += stride
+	}
+	for row < len(rows) && (rows[row] == "" || address(rows[row])+uintptr(len(rows[row])) < end) {
+		row++
+	}
+	return row
 }

@@ -35,6 +35,14 @@ func indexFrom(s string, from int, b byte) int {
 	return len(s)
 }
 
+func headMask(row string, b byte) (mask uint64) {
+	head := row[:min(len(row), blockSize)]
+	for at := indexFrom(head, 0, b); at < len(head); at = indexFrom(head, at+1, b) {
+		mask |= 1 << at
+	}
+	return mask
+}
+
 func indexSetPortable(s string, set *Set) int {
 	for i := range len(s) {
 		if set.has[s[i]] {

@@ -94,6 +94,21 @@ func Lines(dst []string, text string, limit int) (lines []string, used int) {
 	return dst, used
 }
 
+// Head tells where two bytes are among the first 64 of a row, with a bit for each offset.
+type Head struct{ A, B uint64 }
+
+// Heads sets heads[i] to where a and b are in rows[i].
+func Heads(heads []Head, rows []string, a, b byte) {
+	for i := 0; i < len(rows); i++ {
+		if vectorized {
+			i += headsAVX2(&heads[i:len(rows)][0], &rows[i], len(rows)-i, a, b)
+		}
+		if i < len(rows) {
+			heads[i] = Head{headMask(rows[i], a), headMask(rows[i], b)}
+		}
+	}
+}
+
 // Checksum returns a checksum of data that costs far less than reading it. It
 // depends on the processor, so compare it only with others from this process.
 func Checksum(data []byte) uint64 {

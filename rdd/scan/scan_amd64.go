@@ -47,10 +47,16 @@ func candidatesAVX512(dst *uint32, limit int, text *byte, n int, p *probes) (fou
 //go:noescape
 func firstCandidateAVX2(text *byte, n int, p *probes) int
 
-// firstCandidatesAVX2 gives the first start that fits in each of n > 0 rows, or -1, or untried.
+// firstCandidatesAVX2 gives the first start that fits in each of n > 0 rows, or -1.
+// It stops at a row that ends too near the end of a page, and returns how many it did.
 //
 //go:noescape
-func firstCandidatesAVX2(out *int, rows *string, n, size int, p *probes)
+func firstCandidatesAVX2(out *int, rows *string, n, size int, p *probes) int
+
+// headsAVX2 stops at a row that is empty or starts too near the end of a page, and returns how many of n > 0 it did.
+//
+//go:noescape
+func headsAVX2(out *Head, rows *string, n int, a, b byte) int
 
 // lastIndexSetAVX2 needs n > 0, and returns a negative number if no byte is in the set.
 //

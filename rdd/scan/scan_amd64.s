@@ -12,9 +12,9 @@
 	BLSRQ  AX, AX
 
 // FLATTEN appends the bits of AX as offsets at DI, and goes on to the next
-// block while there is one and room for it. It writes two offsets at a time,
+// block while there is one and room for it, or else to done. It writes two offsets at a time,
 // wanted or not, so that a sparse mask costs no unpredictable branch.
-#define FLATTEN(block, more, done) \
+#define FLATTEN(block, more) \
 	POPCNTQ AX, R10          \
 	LEAQ    (DI)(R10*4), R10 \
 more:                        \
@@ -28,7 +28,7 @@ more:                        \
 	JAE     done             \
 	CMPQ    BX, CX           \
 	JB      block            \
-done:
+	JMP     done
 
 DATA offsets<>+0(SB)/8, $0x0706050403020100
 DATA offsets<>+8(SB)/8, $0x0f0e0d0c0b0a0908
@@ -63,7 +63,9 @@ block:
 	VPOR     Y2, Y0, Y0
 	VPOR     Y3, Y1, Y1
 	MASK64(Y0, Y1, AX, DX)
-	FLATTEN(block, more, done)
+	FLATTEN(block, more)
+
+done:
 	SUBQ dst+0(FP), DI
 	SHRQ $2, DI
 	MOVQ DI, found+40(FP)
@@ -110,7 +112,9 @@ block:
 	JMP           done
 
 dense:
-	FLATTEN(block, more, done)
+	FLATTEN(block, more)
+
+done:
 	SUBQ dst+0(FP), DI
 	SHRQ $2, DI
 	MOVQ DI, found+40(FP)
@@ -165,13 +169,25 @@ TEXT ·candidatesAVX2(SB), NOSPLIT, $0-56
 block:
 	PREFETCHT0 1024(SI)(BX*1)
 	CANDIDATES
-	FLATTEN(block, more, done)
+	FLATTEN(block, more)
+
+done:
 	SUBQ dst+0(FP), DI
 	SHRQ $2, DI
 	MOVQ DI, found+40(FP)
 	MOVQ BX, covered+48(FP)
 	VZEROUPPER
 	RET
+
+// WIDECANDIDATES sets mask to the starts, of the 64 from BX+at on, where all three probes fit.
+#define WIDECANDIDATES(at, mask) \
+	PREFETCHT0 (1024+at)(SI)(BX*1)    \
+	VPORQ      at(SI)(BX*1), Z11, Z0  \
+	VPORQ      at(R11)(BX*1), Z12, Z1 \
+	VPORQ      at(R12)(BX*1), Z13, Z2 \
+	VPCMPEQB   Z0, Z8, mask           \
+	VPCMPEQB   Z1, Z9, mask, mask     \
+	VPCMPEQB   Z2, Z10, mask, mask
 
 // func candidatesAVX512(dst *uint32, limit int, text *byte, n int, p *probes) (found, covered int)
 TEXT ·candidatesAVX512(SB), NOSPLIT, $0-56
@@ -184,16 +200,44 @@ TEXT ·candidatesAVX512(SB), NOSPLIT, $0-56
 	LOADPROBES(Z8, Z9, Z10, Z11, Z12, Z13)
 	PCALIGN $32
 
-block:
-	PREFETCHT0 1024(SI)(BX*1)
-	VPORQ      (SI)(BX*1), Z11, Z0
-	VPORQ      (R11)(BX*1), Z12, Z1
-	VPORQ      (R12)(BX*1), Z13, Z2
-	VPCMPEQB   Z0, Z8, K1
-	VPCMPEQB   Z1, Z9, K1, K1
-	VPCMPEQB   Z2, Z10, K1, K1
-	KMOVQ      K1, AX
-	FLATTEN(block, more, done)
+	// Four blocks are tried at once, since most often none of them has a candidate.
+group:
+	LEAQ     256(BX), AX
+	CMPQ     AX, CX
+	JA       last
+	WIDECANDIDATES(0, K1)
+	WIDECANDIDATES(64, K2)
+	WIDECANDIDATES(128, K3)
+	WIDECANDIDATES(192, K4)
+	KORQ     K1, K2, K5
+	KORQ     K3, K4, K6
+	KORTESTQ K5, K6
+	JNZ      first
+	MOVQ     AX, BX
+	CMPQ     BX, CX
+	JB       group
+	JMP      done
+
+first:
+	KMOVQ K1, AX
+	FLATTEN(second, moreFirst)
+
+second:
+	KMOVQ K2, AX
+	FLATTEN(third, moreSecond)
+
+third:
+	KMOVQ K3, AX
+	FLATTEN(fourth, moreThird)
+
+last:
+	WIDECANDIDATES(0, K4)
+
+fourth:
+	KMOVQ K4, AX
+	FLATTEN(group, moreFourth)
+
+done:
 	SUBQ dst+0(FP), DI
 	SHRQ $2, DI
 	MOVQ DI, found+40(FP)
@@ -225,11 +269,11 @@ found:
 	VZEROUPPER
 	RET
 
-// func firstCandidatesAVX2(out *int, rows *string, n, size int, p *probes)
+// func firstCandidatesAVX2(out *int, rows *string, n, size int, p *probes) int
 //
 // R8 is the end of the rows, R13 the size less one, and CX the number of the row's starts.
 // (SP), R14 and R15 hold the probes' offsets.
-TEXT ·firstCandidatesAVX2(SB), NOSPLIT, $8-40
+TEXT ·firstCandidatesAVX2(SB), NOSPLIT, $8-48
 	MOVQ p+32(FP), AX
 	XORL SI, SI
 	LOADPROBES(Y8, Y9, Y10, Y11, Y12, Y13)
@@ -255,7 +299,7 @@ row:
 	JLE  absent
 	ANDL $4095, AX
 	CMPL AX, $(4096-64)
-	JA   pageEnd
+	JA   done
 	LEAQ (SI)(R14*1), R11
 	LEAQ (SI)(R15*1), R12
 	ADDQ (SP), SI
@@ -274,6 +318,11 @@ next:
 	ADDQ $16, R9
 	CMPQ R9, R8
 	JB   row
+
+done:
+	SUBQ rows+8(FP), R9
+	SHRQ $4, R9
+	MOVQ R9, ret+40(FP)
 	VZEROUPPER
 	RET
 
@@ -286,9 +335,50 @@ absent:
 	MOVQ R10, BX
 	JMP  next
 
-pageEnd:
-	MOVQ $const_untried, BX
-	JMP  next
+// func headsAVX2(out *Head, rows *string, n int, a, b byte) int
+TEXT ·headsAVX2(SB), NOSPLIT, $0-40
+	MOVQ out+0(FP), DI
+	MOVQ rows+8(FP), R9
+	MOVQ n+16(FP), R8
+	SHLQ $4, R8
+	ADDQ R9, R8
+	LEAQ a+24(FP), AX
+	VPBROADCASTB (AX), Y8
+	VPBROADCASTB 1(AX), Y9
+	MOVL $64, R10
+
+row:
+	MOVQ     (R9), SI
+	MOVQ     8(R9), CX
+	MOVL     SI, AX
+	ANDL     $4095, AX
+	CMPL     AX, $(4096-64)
+	JA       done
+	TESTQ    CX, CX
+	JZ       done
+	CMPQ     CX, R10
+	CMOVQGT  R10, CX
+	VPCMPEQB (SI), Y8, Y0
+	VPCMPEQB 32(SI), Y8, Y1
+	VPCMPEQB (SI), Y9, Y2
+	VPCMPEQB 32(SI), Y9, Y3
+	MASK64(Y0, Y1, AX, DX)
+	MASK64(Y2, Y3, BX, DX)
+	BZHIQ    CX, AX, AX
+	BZHIQ    CX, BX, BX
+	MOVQ     AX, Head_A(DI)
+	MOVQ     BX, Head_B(DI)
+	ADDQ     $Head__size, DI
+	ADDQ     $16, R9
+	CMPQ     R9, R8
+	JB       row
+
+done:
+	SUBQ rows+8(FP), R9
+	SHRQ $4, R9
+	MOVQ R9, ret+32(FP)
+	VZEROUPPER
+	RET
 
 #define FOLD(off, lane) \
 	VPSRLQ   $29, lane, Y8   \

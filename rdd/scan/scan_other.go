@@ -15,6 +15,7 @@ func foldAVX2(*[checksumStep]byte, *byte, int)                           { panic
 func positionsAVX512(*uint32, int, *byte, int, byte, byte) (int, int)    { panic("scan: no AVX-512") }
 func candidatesAVX512(*uint32, int, *byte, int, *probes) (int, int)      { panic("scan: no AVX-512") }
 func firstCandidateAVX2(*byte, int, *probes) int                         { panic("scan: no AVX2") }
-func firstCandidatesAVX2(*int, *string, int, int, *probes)               { panic("scan: no AVX2") }
+func firstCandidatesAVX2(*int, *string, int, int, *probes) int           { panic("scan: no AVX2") }
+func headsAVX2(*Head, *string, int, byte, byte) int                      { panic("scan: no AVX2") }
 func lastIndexSetAVX2(*byte, int, *[2][16]byte) int                      { panic("scan: no AVX2") }
 func allMarksAVX2(*uint32, int, *int, *string, int, *[16]byte, byte) int { panic("scan: no AVX2") }

@@ -137,9 +137,16 @@ func checkFinders(t *testing.T, r *rand.Rand, text, literal string) {
 	if got, want := NewFinder(literal).Index(text), strings.Index(text, literal); got != want {
 		t.Fatalf("Index(%q, %q) = %d, want %d", text, literal, got, want)
 	}
-	offsets := make([]int, len(rows))
+	offsets, heads := make([]int, len(rows)), make([]Head, len(rows))
 	NewFinder(literal).IndexEach(offsets, rows)
+	Heads(heads, rows, ' ', 'a')
 	for i, row := range rows {
+		for at := range blockSize {
+			rest := row[min(at, len(row)):]
+			if (heads[i].A>>at&1 != 0) != strings.HasPrefix(rest, " ") || (heads[i].B>>at&1 != 0) != strings.HasPrefix(rest, "a") {
+				t.Fatalf("the head of %q is %b", row, heads[i])
+			}
+		}
 		if want := strings.Index(row, literal); offsets[i] != want {
 			t.Fatalf("IndexEach of %q in %q gave %d, want %d", literal, row, offsets[i], want)
 		}

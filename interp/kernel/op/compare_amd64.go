@@ -28,6 +28,7 @@ var positions = sync.OnceValue(func() *[256][8]uint8 {
 })
 
 // dealRange deals the first of the lanes by whether they lie from low to high, and returns how many it dealt, and how many to Yes.
+// No may be nil.
 func dealRange[T int | float64](values unsafe.Pointer, sel []int32, dense bool, low, high T, f Fork) (dealt, yes int) {
 	groups := len(sel) / 8
 	if groups == 0 || !scan.Vectorized() {

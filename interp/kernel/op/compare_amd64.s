@@ -43,6 +43,21 @@ loaded:
 	POPCNTL   AX, BX \
 	LEAQ      (list)(BX*4), list
 
+// BOTH sends the lanes in AX to Yes and the others to No, unless that is nil, and loops.
+#define BOTH \
+	SEND(R8) \
+	TESTQ R9, R9 \
+	JZ    sent \
+	XORL  $255, AX \
+	SEND(R9) \
+sent: \
+	ADDQ  $32, DI \
+	DECQ  CX \
+	JNZ   loop \
+	SUBQ  R11, R8 \
+	SHRQ  $2, R8 \
+	VZEROUPPER
+
 // func dealIntsAVX2(values *int, sel *int32, groups int, dense bool, low, high int, f Fork, positions *[256][8]uint8) int
 TEXT ·dealIntsAVX2(SB), NOSPLIT, $0-80
 	MOVQ         values+0(FP), SI
@@ -65,17 +80,9 @@ loop:
 	VPOR     Y2, Y0, Y0
 	VPOR     Y3, Y1, Y1
 	MASK
-	SEND(R9)
 	XORL $255, AX
-	SEND(R8)
-	ADDQ $32, DI
-	DECQ CX
-	JNZ  loop
-
-	SUBQ R11, R8
-	SHRQ $2, R8
+	BOTH
 	MOVQ R8, ret+72(FP)
-	VZEROUPPER
 	RET
 
 // func dealFloatsAVX2(values *float64, sel *int32, groups int, dense bool, low, high float64, f Fork, positions *[256][8]uint8) int
@@ -100,17 +107,8 @@ loop:
 	VANDPD Y2, Y0, Y0
 	VANDPD Y3, Y1, Y1
 	MASK
-	SEND(R8)
-	XORL $255, AX
-	SEND(R9)
-	ADDQ $32, DI
-	DECQ CX
-	JNZ  loop
-
-	SUBQ R11, R8
-	SHRQ $2, R8
+	BOTH
 	MOVQ R8, ret+72(FP)
-	VZEROUPPER
 	RET
 
 // WITHIN marks in y those of sixteen codes that are at most Y5 above Y4.

@@ -197,6 +197,8 @@ type Site struct {
 	Task *Task
 	In   []*Reg
 	Out  []*Reg
+	// OnlyYes says that nothing reads the lanes which the Test deals to No, so it need not write them.
+	OnlyYes bool
 
 	a, b, r *Reg // the first of In and Out, a load nearer
 	imm     int

@@ -79,7 +79,11 @@ func rangeTest(r Ranges, low, high int) *Op {
 
 // dealColumn deals the lanes of a register that varies by whether they lie from low to high. Rest is the same test, for what vector instructions leave.
 func dealColumn[T int | float64](s *Site, sel []int32, f Fork, column *Reg, low, high T, rest Test) int {
-	dealt, yes := dealRange(column.Data, sel, s.dense(column, sel), low, high, f)
+	wanted := f
+	if s.OnlyYes {
+		wanted.No = nil
+	}
+	dealt, yes := dealRange(column.Data, sel, s.dense(column, sel), low, high, wanted)
 	if dealt == len(sel) {
 		return yes
 	}

@@ -73,6 +73,7 @@ func (p *Program) Bind(t *op.Task, lanes int) *Frame {
 		b.index, b.steps, b.storage = k, bind(plan.steps...), make([]int32, lanes)
 		if plan.branch != nil {
 			b.branch = bind(*plan.branch)[0]
+			b.branch.OnlyYes = p.rejects(plan.edges[1])
 		}
 		for _, e := range plan.edges {
 			b.edges = append(b.edges, edge{&f.blocks[e.to], bind(e.copies...), e.to <= k})
@@ -82,6 +83,12 @@ func (p *Program) Bind(t *op.Task, lanes int) *Frame {
 		f.exit, f.ordered = &f.blocks[p.exit], p.ordered
 	}
 	return f
+}
+
+// rejects reports whether the rows that take an edge do nothing more, as those that a filter drops.
+func (p *Program) rejects(e edgePlan) bool {
+	to := p.blocks[e.to]
+	return e.to != p.exit && len(e.copies)+len(to.steps)+len(to.edges) == 0
 }
 
 func (r register) make(t *op.Task, lanes int) *op.Reg {

@@ -142,7 +142,7 @@ func (b *Builder) FillText(field int, values []string) {
 // their origin. They live until the next Begin, and no longer than the lines.
 func (b *Builder) Finish() *column.Batch {
 	for _, c := range b.converters {
-		if !c.filled {
+		if !c.filled && (c.needed || !b.options.Optional) {
 			b.spans = slices.Grow(b.spans[:0], len(b.lines))[:len(b.lines)]
 			clear(b.spans)
 			c.fill(b.lines, b.spans)

@@ -234,7 +234,15 @@ func (c *converter) times(lines []string, spans []Span) {
 // sameStamp reports whether two times are spelt alike, as they often are in a busy log. Their ends differ first.
 func sameStamp(a, b string) bool {
 	n := len(a)
-	return n == len(b) && n >= 8 && swar.Load(a[n-8:]) == swar.Load(b[n-8:]) && a == b
+	if n != len(b) || n < 8 {
+		return false
+	}
+	for at := n - 8; at > 0; at -= 8 {
+		if swar.Load(a[at:]) != swar.Load(b[at:]) {
+			return false
+		}
+	}
+	return swar.Load(a) == swar.Load(b)
 }
 
 func (c *converter) booleans(lines []string, spans []Span) {
