@@ -9,6 +9,7 @@ import (
 	"github.com/gospark/gospark/cache"
 	"github.com/gospark/gospark/memory"
 	"github.com/gospark/gospark/rdd"
+	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function/functiontest"
 )
 
@@ -62,4 +63,21 @@ func TestLargeSummariesOfManyPartitionsAreFew(t *testing.T) {
 		t.Fatalf("%d tasks: %v", r.last.Tasks(), err)
 	}
 	expectRecords(r, top.Interface().([]int), []int{19_999, 39_999, 19_998})
+}
+
+func TestASampleThatRepeatsItsRowsStreamsThem(t *testing.T) {
+	r := newWideRig(t, 64*memory.MiB)
+	sample := r.ok(r.ok(r.context.Range(0, 100, 1)).Sample(true, 1000, 1))
+	job := r.context.Backend.Begin(t.Context(), "Scan")
+	rows, longest := 0, 0
+	err := job.Scan(sample, []int{0}, column.All(sample.Type), func(_ int, read func(column.Emit) error) error {
+		return read(func(b *column.Batch) error {
+			rows, longest = rows+b.Rows, max(longest, b.Rows)
+			return nil
+		})
+	})
+	job.End(rdd.Remarks{}, err)
+	if err != nil || rows < 98_000 || rows > 102_000 || longest > column.BatchRows {
+		t.Errorf("%d rows, in batches of up to %d: %v", rows, longest, err)
+	}
 }

@@ -51,8 +51,8 @@ func (d *Dataset) choose(operation string, start func(*Task) (column.Mask, selec
 				return deliver(in, err, emit)
 			}
 			// A sample with replacement may pick each row thousands of times.
-			for ; len(rows) > 2*column.BatchRows; rows = rows[column.BatchRows:] {
-				out.Gather(in, rows[:column.BatchRows])
+			for most := max(in.Rows, column.BatchRows); len(rows) > most; rows = rows[most:] {
+				out.Gather(in, rows[:most])
 				if err := emit(out); err != nil {
 					return err
 				}
