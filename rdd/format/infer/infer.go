@@ -7,6 +7,7 @@ package infer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gospark/gospark/rdd/format/table/parquetfile"
 	"github.com/gospark/gospark/rdd/logtext"
 	"github.com/gospark/gospark/rdd/source"
 )
@@ -56,8 +58,8 @@ func Open(ctx context.Context, opener *source.Opener, r Request) ([]string, erro
 	}
 	if err != nil {
 		// Parquet has no lines to sample.
-		if entries, notParquet := o.parquet(); notParquet == nil {
-			return entries, nil
+		if entries, err := o.parquet(); !errors.Is(err, parquetfile.ErrNotParquet) {
+			return entries, err
 		}
 		return nil, err
 	}

@@ -30,6 +30,12 @@ func open(t testing.TB, content, format string) string {
 	return strings.NewReplacer("_ struct{} `keys:\"all\"` // report any key that has no field ", "", "`", "'").Replace(code)
 }
 
+func TestOpenSaysThatParquetIsDamaged(t *testing.T) {
+	if got := open(t, "PAR1\x15 and then it stops", ""); !strings.HasPrefix(got, "in is damaged") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOpen(t *testing.T) {
 	const isoTime = `\d{4}[-/.]\d\d[-/.]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| UTC)?`
 	for _, c := range []struct{ name, content, format, want string }{
@@ -94,7 +100,7 @@ func TestOpenParquet(t *testing.T) {
 	}
 	var content strings.Builder
 	rows := column.TypeFor[order]()
-	w, err := parquetfile.NewWriter(&content, rows)
+	w, err := parquetfile.NewWriter(&content, rows, new(parquetfile.NanoColumns))
 	if err == nil {
 		err = column.EmitSlice(rows, reflect.ValueOf([]order{{ID: 1}}), column.All(rows), w.Write)
 	}

@@ -216,7 +216,10 @@ func guard(name string, calls func() error) (err error) {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
-		if err != nil && !errors.Is(err, context.Canceled) && !strings.HasPrefix(err.Error(), name) {
+		if err == nil || errors.Is(err, context.Canceled) {
+			return
+		}
+		if named := strings.HasPrefix(err.Error(), name+":") || strings.HasPrefix(err.Error(), name+" has "); !named {
 			err = fmt.Errorf("%s is damaged, cut short or of a kind of Parquet that cannot be read: %w", name, err)
 		}
 	}()
