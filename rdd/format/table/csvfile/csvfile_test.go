@@ -156,6 +156,9 @@ func TestRows(t *testing.T) {
 			ID    int
 			Right *note
 		}](), "id,Right.ID\n1,2\n", `[]  t.csv: the column "Right.ID" cannot fill the pointer Right`},
+		{"rows above the header", notes, "\ufeffSorted\n1,a\n\n2,b\nid,note\n3,c\n", "[{3 c}] 2: it stands above the header; 4: it stands above the header"},
+		{"a value that names a field", notes, "1,a\n2,note\n3,c\n", "[{1 a} {2 note} {3 c}]"},
+		{"in the first row", notes, "1,note\n2,b\n", "[{1 note} {2 b}]"},
 		{"another table", notes, "x,y\n1,2\n", `[]  t.csv: no heading names a field of csvfile.note; the first row of the table is "x", "y"`},
 	} {
 		got := read(t, c.t, c.text, 1, 2, 3, 7, 16).String()
@@ -163,6 +166,27 @@ func TestRows(t *testing.T) {
 			t.Errorf("%s:\n got %q\nwant %q", c.name, got, c.want)
 		}
 	}
+}
+
+func TestAColumnWithNoHeadingIsMentioned(t *testing.T) {
+	complete := column.TypeFor[struct {
+		_  struct{} `keys:"all"`
+		ID int
+	}]()
+	for text, want := range map[string]int{",id\nx,1\n": 1, ",id\n,1\n": 0} {
+		l, err := fitFor(complete, text)
+		if err != nil || len(l.remarks) != want {
+			t.Errorf("%q: %+v, %v", text, l, err)
+		}
+	}
+}
+
+func fitFor(t *column.Type, text string) (*layout, error) {
+	b, err := field.Bind(t, "csv")
+	if err != nil {
+		return nil, err
+	}
+	return fit(new(index), text, b)
 }
 
 func TestQuotesFarFromASplit(t *testing.T) {

@@ -32,11 +32,14 @@ type layout struct {
 	Dialect
 	Spelling
 	dataStart int    // the offset in the text of the first row after the header
+	strays    span   // of the text: rows above the header that look like the table's own
 	header    string // a row that is the same is not a record
 	named     int    // the columns up to the last that has a heading
 	columns   []int  // by field, or -1
 	remarks   []string
 }
+
+type span struct{ start, end int }
 
 // row is a row that is not blank.
 type row struct {
@@ -90,6 +93,11 @@ func usualWidth(rows []row) (width, count int) {
 	return width, count
 }
 
+// isHeader reports whether a row of text reads as a header, going by its figures alone.
+func isHeader(x *index, r row, text string, separator byte) bool {
+	return !looksLikeData(r.cells) || headsPeriods(r.cells, split(x, text[r.end:], separator, true, headRows))
+}
+
 // looksLikeData reports whether a row has a number, a date or an address in it, as a header seldom does.
 func looksLikeData(cells []string) bool {
 	return slices.ContainsFunc(cells, func(cell string) bool {
@@ -119,10 +127,15 @@ func headsPeriods(cells []string, below []row) bool {
 	return len(periods) > 1 && (slices.IsSorted(periods) || descending) && periodsBelow*4 < figures
 }
 
-// tableStart returns the first row of the usual width that is not a title padded with empty cells.
+// fills reports whether a row has the given width, and is not a title padded with empty cells.
+func (r row) fills(width int) bool {
+	return len(r.cells) == width && (filled(r.cells) > width/2 || filled(r.cells) > 2)
+}
+
+// tableStart returns the first row that fills the usual width.
 func tableStart(rows []row, width int) row {
 	for _, r := range rows {
-		if len(r.cells) == width && (filled(r.cells) > width/2 || filled(r.cells) > 2) {
+		if r.fills(width) {
 			return r
 		}
 	}
@@ -161,14 +174,20 @@ func fit(x *index, head string, b *field.Binding) (*layout, error) {
 				best = c
 			}
 			if best.matched == len(b.Fields) && best.usual == 1 && filled(best.cells) > 1 {
-				return headed(head, best, b), nil
+				return headed(x, head, best, b), nil
 			}
 		}
 	}
-	if best.matched > 0 {
-		return headed(head, best, b), best.checkPointers(b)
+	if best.matched == 0 {
+		return headless(x, head, b)
 	}
-	return headless(x, head, b)
+	if 2*best.matched <= len(b.Fields) && !isHeader(x, best.row, head, best.separator) {
+		// It is rather a record, in which a value happens to be a field's name.
+		if unheaded, err := headless(x, head, b); err == nil {
+			return unheaded, nil
+		}
+	}
+	return headed(x, head, best, b), best.checkPointers(b)
 }
 
 // checkPointers refuses columns such as Right.Name that are meant for a pointer to a struct, which would stay nil.
@@ -195,7 +214,7 @@ func (c candidate) betterTie(earlier candidate) bool {
 	return c.usual > earlier.usual || filled(earlier.cells) == 1 && !looksLikeData(c.cells)
 }
 
-func headed(head string, c candidate, b *field.Binding) *layout {
+func headed(x *index, head string, c candidate, b *field.Binding) *layout {
 	l := &layout{Dialect: Dialect{Separator: c.separator, padded: c.padded, width: len(c.cells)}, dataStart: c.end + 1, columns: c.columns}
 	for i, heading := range c.cells {
 		if heading == "" {
@@ -208,6 +227,18 @@ func headed(head string, c candidate, b *field.Binding) *layout {
 	}
 	if l.width > 1 { // a lone cell may well equal its heading
 		l.header = strings.Clone(head[c.start:c.end])
+	}
+	if nameless := slices.Index(c.cells, ""); b.Complete && nameless >= 0 {
+		below := split(x, head[l.dataStart:], c.separator, true, headRows)
+		if slices.ContainsFunc(below, func(r row) bool { return nameless < len(r.cells) && r.cells[nameless] != "" }) {
+			l.remarks = append(l.remarks, fmt.Sprintf("no field takes column %d, which has no heading,", nameless+1))
+		}
+	}
+	for _, above := range slices.Backward(split(x, head[:c.start], c.separator, true, -1)) {
+		if !above.fills(l.width) || !looksLikeData(above.cells) {
+			break
+		}
+		l.strays = span{above.start, c.start}
 	}
 	return l
 }
@@ -238,7 +269,7 @@ func fitMap(x *index, head string, b *field.Binding) (*layout, error) {
 	if first.cells == nil {
 		return headless(x, head, b)
 	}
-	l := headed(head, candidate{row: first, separator: separator}, b)
+	l := headed(x, head, candidate{row: first, separator: separator}, b)
 	taken := map[string]int{}
 	for _, heading := range first.cells[:l.named] {
 		for taken[heading]++; taken[heading] > 1; taken[heading]++ {
@@ -320,7 +351,7 @@ func Sniff(head []string) (*Sample, bool) {
 		return nil, false
 	}
 	s := &Sample{Dialect: d}
-	if looksLikeData(first.cells) && !headsPeriods(first.cells, split(new(index), text[first.end:], d.Separator, true, headRows)) {
+	if !isHeader(new(index), first, text, d.Separator) {
 		found, text = d.width > 2, text[first.start:]
 	} else {
 		found = !slices.ContainsFunc(first.cells, func(cell string) bool { return len(cell) > 100 || strings.ContainsAny(cell, "{}") })

@@ -220,11 +220,17 @@ func (r *reader) takeRows() (int, error) {
 			next = r.takeUsualRows(at, limit)
 		}
 		if next == at {
-			next = r.takeRow(at, at.offset >= from)
+			next = r.takeRow(at, at.offset >= from || r.isStray(at.offset))
 		}
 		at = next
 	}
 	return at.offset, r.flush()
+}
+
+// isStray reports whether the row at an offset in text stands above the header, and yet looks like a record.
+func (r *reader) isStray(offset int) bool {
+	inHead := r.offset + int64(offset) - (r.from - int64(r.dataStart))
+	return inHead >= int64(r.strays.start) && inHead < int64(r.strays.end)
 }
 
 // takeUsualRows adds rows that end before limit to the batch, for as long as they clearly need no checks.
@@ -292,6 +298,9 @@ func (r *reader) check(row, cells int) string {
 	line, start := r.rows[row], 0
 	if strings.TrimPrefix(line, "\ufeff") == r.header {
 		return "it repeats the header"
+	}
+	if r.isStray(int(r.starts[row])) {
+		return "it stands above the header"
 	}
 	if int(r.starts[row]) == r.totals {
 		return "it totals the rows above it"
