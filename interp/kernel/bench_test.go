@@ -130,6 +130,10 @@ func BenchmarkLogLineClosures(b *testing.B) {
 	compare(b, logLineTrials(b, timedBatches, column.BatchRows))
 }
 
+func BenchmarkUnseenClosures(b *testing.B) {
+	compare(b, unseenTrials(b, timedBatches, column.BatchRows))
+}
+
 // compare times each closure as a kernel and as compiled Go, on columns without dictionaries.
 // Run it with -benchtime 1x -cpu 1. A speed over 1 is faster than compiled Go.
 func compare(b *testing.B, trials []trial) {

@@ -24,6 +24,9 @@ var analystSource string
 //go:embed loglines_test.go
 var logLinesSource string
 
+//go:embed loglines_unseen_test.go
+var unseenSource string
+
 // Field is the API's, for the closures as compiled Go.
 func Field(line string, n int) string { return logtext.Field(line, n) }
 
@@ -95,10 +98,18 @@ func analystTrials(t testing.TB, batches, rows int) []trial {
 	return trialsOf(newSession(t, declarations(analystSource)), "analystClosures", analystClosures, samples)
 }
 
-func logLineTrials(t testing.TB, batches, rows int) (trials []trial) {
-	s := newSession(t, "type named struct{ Name string; F any }\n"+declarations(logLinesSource))
+func logLineTrials(t testing.TB, batches, rows int) []trial {
+	return trialsOnLogs(t, logLinesSource, "logClosures", logClosures, batches, rows)
+}
+
+func unseenTrials(t testing.TB, batches, rows int) []trial {
+	return trialsOnLogs(t, unseenSource, "unseenClosures", unseenClosures, batches, rows)
+}
+
+func trialsOnLogs(t testing.TB, source, variable string, closures map[string][]named, batches, rows int) (trials []trial) {
+	s := newSession(t, "type named struct{ Name string; F any }\n"+declarations(source))
 	set := logs.Set{Dir: t.TempDir(), Lines: batches * rows, Seed: 1}
-	for _, name := range slices.Sorted(maps.Keys(logClosures)) {
+	for _, name := range slices.Sorted(maps.Keys(closures)) {
 		if err := set.Write(name); err != nil {
 			t.Fatal(err)
 		}
@@ -110,14 +121,14 @@ func logLineTrials(t testing.TB, batches, rows int) (trials []trial) {
 		for lines := range slices.Chunk(strings.Split(strings.TrimSpace(string(text)), "\n"), rows) {
 			samples = append(samples, sample{lines: lines})
 		}
-		trials = append(trials, trialsOf(s, fmt.Sprintf("logClosures[%q]", name), logClosures[name], samples)...)
+		trials = append(trials, trialsOf(s, fmt.Sprintf("%s[%q]", variable, name), closures[name], samples)...)
 	}
 	return trials
 }
 
 func TestAnalystClosuresCompileAndAgreeWithGo(t *testing.T) {
 	var left []string
-	for _, c := range append(analystTrials(t, 1, 150), logLineTrials(t, 1, 150)...) {
+	for _, c := range slices.Concat(analystTrials(t, 1, 150), logLineTrials(t, 1, 150), unseenTrials(t, 1, 150)) {
 		data := c.samples[0]
 		rows, _ := data.argumentsOf(c.F, false)
 		var want []string

@@ -16,7 +16,9 @@ func (v *integers) write(w *writer) {
 		low, high = values[0], values[0]
 	}
 	for _, x := range values {
-		low, high = min(low, x), max(high, x)
+		if uint64(x-low) > uint64(high-low) { // seldom, so it beats a chain of conditional moves
+			low, high = min(low, x), max(high, x)
+		}
 	}
 	span := uint64(high - low)
 	width := widthOf(span)

@@ -2,6 +2,7 @@ package column
 
 import (
 	"hash/maphash"
+	"slices"
 	"unsafe"
 )
 
@@ -48,6 +49,9 @@ func (e *stringEncoder) add(s strided) {
 func (e *stringEncoder) size() int64 { return int64(len(e.text) + 8*len(e.lengths) + 8*len(e.codes)) }
 
 func (e *stringEncoder) put(s string) {
+	if cap(e.text)-len(e.text) < len(s) {
+		e.text = slices.Grow(e.text, max(len(s), len(e.text))) // append grows a large slice by only a quarter
+	}
 	e.text = append(e.text, s...)
 	e.lengths = append(e.lengths, int64(len(s)))
 }
