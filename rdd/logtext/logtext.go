@@ -19,23 +19,15 @@ func Field(line string, n int) string {
 	return field
 }
 
-// Extract returns what the first group of the regular expression expr matches
-// in s, or the whole match if it has no group, or "" if it does not match. It
-// panics if expr is malformed. Use an Extractor for many calls.
-func Extract(s, expr string) string {
-	var e Extractor
-	return e.Extract(s, expr)
-}
-
-// An Extractor runs Extract without compiling the same expression again. The
-// zero value is ready, and serves one goroutine.
+// An Extractor keeps the expressions that it has compiled. The zero value is ready, and serves one goroutine.
 type Extractor struct {
 	expr     string
 	matcher  *pattern.Matcher
 	matchers map[string]*pattern.Matcher
 }
 
-// Extract is the function Extract.
+// Extract returns what the first group of the regular expression expr matches in s, or the
+// whole match if it has no group, or "" if it does not match. It panics if expr is malformed.
 func (e *Extractor) Extract(s, expr string) string {
 	if e.matcher == nil || expr != e.expr {
 		e.use(strings.Clone(expr))

@@ -27,14 +27,14 @@ func TestField(t *testing.T) {
 func TestExtract(t *testing.T) {
 	var e Extractor
 	cases := map[string]string{`ms=(\d+)`: "12", `\d+`: "12", `(\w+)=(\d+)`: "ms", `nope`: "", `(x)?ms`: ""}
-	checkEach(t, func(expr string) string { return Extract("took ms=12", expr) }, cases)
+	checkEach(t, func(expr string) string { return new(Extractor).Extract("took ms=12", expr) }, cases)
 	checkEach(t, func(expr string) string { return e.Extract("took ms=12", expr) }, cases)
 	defer func() {
 		if message, _ := recover().(string); !strings.Contains(message, "missing closing )") {
 			t.Errorf("a malformed expression gave %q", message)
 		}
 	}()
-	Extract("", "(")
+	new(Extractor).Extract("", "(")
 }
 
 func TestStripANSI(t *testing.T) {

@@ -41,7 +41,8 @@ func (f *Files) Layout() (Layout, error) {
 		}
 		index[file] = i
 		layout.Files = append(layout.Files, FileLayout{
-			file.name, file.path, file.size, file.modified, file.identity.inode, file.fingerprint, file.magic, file.stored.container,
+			Name: file.name, Path: file.path, Size: file.size, Modified: file.modified,
+			Inode: file.identity.inode, Fingerprint: file.fingerprint, Magic: file.magic, Container: file.stored.container,
 		})
 	}
 	for _, extents := range f.extents {

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -156,50 +155,4 @@ func (o *opening) entries(tag string, members []member, method, arguments string
 	}
 	declaration, err := declare(o.typeName(), tag, members, tag == "json" || tag == "logfmt" || tag == "csv")
 	return []string{declaration, o.define(method + "[" + o.typeName() + "](" + arguments + ")")}, err
-}
-
-func (o *opening) logfmt() ([]string, error) {
-	s := newSurvey("")
-	for _, line := range o.lines {
-		if pairs, ok := logfmtPairs(line); ok {
-			s.records++
-			for _, p := range pairs {
-				s.scalar(s.root.member(p.key), p.value)
-			}
-		}
-	}
-	return o.entries("logfmt", s.members(&s.root, "logfmt"), o.textFile()+".ParseLogfmt", "")
-}
-
-func (o *opening) text() ([]string, error) {
-	layout := o.textLayout()
-	if layout.matched == 0 {
-		return nil, fmt.Errorf("found no lines that start with a time in %s", strings.Join(o.Paths, ", "))
-	}
-	s, head, continued := newSurvey(""), regexp.MustCompile(layout.head), false
-	for _, line := range o.lines[:min(len(o.lines), 10*probeLines)] {
-		continued = continued || !head.MatchString(line[:min(len(line), headBytes)])
-	}
-	for _, line := range o.probes {
-		if groups := head.FindStringSubmatch(line[:min(len(line), headBytes)]); groups != nil {
-			s.records++
-			s.scalar(s.root.member("time"), groups[head.SubexpIndex("time")])
-		}
-	}
-	var members []member
-	for _, name := range append(head.SubexpNames()[1:], "message") {
-		if members = append(members, member{key: name, typ: "string"}); name == "time" {
-			members[len(members)-1] = chooseScalar(s.root.member(name), false)
-		}
-	}
-	if continued || layout.matched < len(o.probes) {
-		// Lines with no time, such as a stack trace's, join the record before them.
-		start := layout.start
-		if o.coloured {
-			start = `^(?:\S.{0,80}?)?` + layout.stamp
-		}
-		lines := o.plain("sc.MultilineFile(" + literal(start) + ", " + o.arguments() + ")")
-		return o.entries("", members, lines+".ParseRegexp", literal("(?s)"+layout.head+messagePattern))
-	}
-	return o.entries("", members, o.textFile()+".ParseRegexp", literal(layout.head+messagePattern))
 }

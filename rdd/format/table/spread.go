@@ -12,15 +12,15 @@ import (
 	"github.com/gospark/gospark/rdd/column"
 )
 
-// MaxSpread is how many distinct keys maps may have, and still be spread into a column for each.
-const MaxSpread = 1000
+// maxSpread is how many distinct keys maps may have, and still be spread into a column for each.
+const maxSpread = 1000
 
 // Spreads reports whether records of type t are maps whose keys can head columns.
 func Spreads(t *column.Type) bool {
 	return t.Kind == column.Map && t.Key.Kind == column.String && !printsItself(t)
 }
 
-// KeySet gathers the keys of maps that spread. It stops growing once it has more than MaxSpread.
+// KeySet gathers the keys of maps that spread. It stops growing once it has more than maxSpread.
 type KeySet map[string]bool
 
 // Add takes in the keys of n consecutive maps of type t. It copies them, so the maps may be borrowed.
@@ -28,7 +28,7 @@ func (s KeySet) Add(t *column.Type, first unsafe.Pointer, n int) {
 	key := reflect.New(t.Key.Go).Elem()
 	records := reflect.SliceAt(t.Go, first, n)
 	for i := range n {
-		for entries := records.Index(i).MapRange(); len(s) <= MaxSpread && entries.Next(); {
+		for entries := records.Index(i).MapRange(); len(s) <= maxSpread && entries.Next(); {
 			if key.SetIterKey(entries); !s[key.String()] {
 				s[strings.Clone(key.String())] = true
 			}
@@ -47,7 +47,7 @@ type Spreader struct {
 
 // NewSpreader returns the Spreader of maps of type t, or nil if they have no keys or too many.
 func NewSpreader(t *column.Type, keys KeySet) *Spreader {
-	if len(keys) == 0 || len(keys) > MaxSpread {
+	if len(keys) == 0 || len(keys) > maxSpread {
 		return nil
 	}
 	s := &Spreader{from: t, fields: map[string]int{}}

@@ -58,45 +58,45 @@ func planRecord(t *column.Type, nanos *NanoColumns) (*part, *parquet.Schema) {
 	return root, parquet.NewSchema("record", node)
 }
 
-func (s *planner) plan(t *column.Type, name string, options []string, depth int) (*part, parquet.Node) {
-	p := &part{name: name, from: s.columns}
+func (pl *planner) plan(t *column.Type, name string, options []string, depth int) (*part, parquet.Node) {
+	p := &part{name: name, from: pl.columns}
 	for t.Kind == column.Pointer && p.pointers < 8 { // a pointer type may point to itself
 		t, p.pointers = t.Elem, p.pointers+1
 	}
-	p.t, p.storage = t, s.storageOf(t, options)
+	p.t, p.storage = t, pl.storageOf(t, options)
 	p.optional = p.pointers > 0 || t.Kind == column.Time || t.Kind >= column.Slice
-	s.within = append(s.within, t)
-	defer func() { s.within = s.within[:len(s.within)-1] }()
+	pl.within = append(pl.within, t)
+	defer func() { pl.within = pl.within[:len(pl.within)-1] }()
 
 	var node parquet.Node
 	switch p.storage {
 	case asGroup:
-		node = s.planGroup(p, depth)
+		node = pl.planGroup(p, depth)
 	case asList:
-		elem, of := s.plan(t.Elem, name, options, depth+1)
+		elem, of := pl.plan(t.Elem, name, options, depth+1)
 		p.parts, p.depth, node = []*part{elem}, depth+1, parquet.List(of)
 	case asMap:
-		key, keys := s.plan(t.Key, name, nil, depth+1)
-		elem, elems := s.plan(t.Elem, name, options, depth+1)
+		key, keys := pl.plan(t.Key, name, nil, depth+1)
+		elem, elems := pl.plan(t.Elem, name, options, depth+1)
 		p.parts, p.depth, node = []*part{key, elem}, depth+1, parquet.Map(keys, elems)
 	default:
 		node = leafNode(p)
-		s.columns++
+		pl.columns++
 	}
-	if p.to = s.columns; p.optional && node != nil {
+	if p.to = pl.columns; p.optional && node != nil {
 		node = parquet.Optional(node)
 	}
 	return p, node
 }
 
-func (s *planner) planGroup(p *part, depth int) parquet.Node {
+func (pl *planner) planGroup(p *part, depth int) parquet.Node {
 	var g group
 	for _, f := range p.t.Fields {
 		name, options, _ := table.FieldName(f, "parquet")
 		if name == "" {
 			continue
 		}
-		child, node := s.plan(f.Type, name, options, depth)
+		child, node := pl.plan(f.Type, name, options, depth)
 		child.offset = f.Offset
 		p.parts, g.fields = append(p.parts, child), append(g.fields, member{node, name})
 	}
@@ -106,12 +106,12 @@ func (s *planner) planGroup(p *part, depth int) parquet.Node {
 	return g
 }
 
-func (s *planner) storageOf(t *column.Type, options []string) storage {
-	isRecord := len(s.within) == 0
+func (pl *planner) storageOf(t *column.Type, options []string) storage {
+	isRecord := len(pl.within) == 0
 	switch {
 	case t.Kind == column.Time && slices.Contains(options, "micros"):
 		return asTruncated
-	case t.Kind == column.Time && s.nanos.has(s.columns):
+	case t.Kind == column.Time && pl.nanos.has(pl.columns):
 		return asNanos
 	case t.Kind == column.Time:
 		return asMicros
@@ -123,7 +123,7 @@ func (s *planner) storageOf(t *column.Type, options []string) storage {
 		return asNative
 	case t.Kind == column.Interface && t.Go.Implements(reflect.TypeFor[error]()):
 		return asText
-	case t.Methods.MarshalJSON != nil, slices.Contains(s.within, t):
+	case t.Methods.MarshalJSON != nil, slices.Contains(pl.within, t):
 	case t.Kind == column.Struct && len(table.TaggedColumns(t, "parquet")) > 0:
 		return asGroup
 	case t.Kind == column.Slice && t.Elem.Kind == column.Uint8:

@@ -2,12 +2,9 @@ package parquetfile
 
 import (
 	"encoding/base64"
-	"errors"
-	"io"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/field"
@@ -25,17 +22,6 @@ type spelledNode struct {
 	cursors  []*cursor // of its leaves
 	scratch  []byte
 	binary   bool // it is a leaf that fills a []byte, which JSON holds in base64
-}
-
-// cursor steps through the values of one column.
-type cursor struct {
-	leaf   leaf
-	pages  parquet.Pages
-	page   parquet.Page
-	reader parquet.ValueReader
-	buffer [256]parquet.Value
-	ahead  []parquet.Value
-	err    error // once it is set, there are only nulls
 }
 
 func newSpelledNode(c *parquet.Column, open func(*parquet.Column) *cursor) *spelledNode {
@@ -93,51 +79,6 @@ func innermost(t *column.Type) *column.Type {
 		}
 	}
 	return t
-}
-
-// peek returns the next value, which lives until the one after it is peeked at.
-func (c *cursor) peek() parquet.Value {
-	for len(c.ahead) == 0 && c.err == nil {
-		if c.reader == nil {
-			parquet.Release(c.page)
-			if c.page, c.err = c.pages.ReadPage(); c.err != nil {
-				break
-			}
-			c.reader = c.page.Values()
-		}
-		n, err := c.reader.ReadValues(c.buffer[:])
-		if c.ahead = c.buffer[:n]; errors.Is(err, io.EOF) {
-			c.reader = nil
-		} else {
-			c.err = err
-		}
-	}
-	if len(c.ahead) == 0 {
-		return parquet.Value{}
-	}
-	return c.ahead[0]
-}
-
-func (c *cursor) take() parquet.Value {
-	v := c.peek()
-	if len(c.ahead) == 0 {
-		c.err = cutShort(c.err)
-		return v
-	}
-	c.ahead = c.ahead[1:]
-	return v
-}
-
-func (c *cursor) close() error {
-	parquet.Release(c.page)
-	return c.pages.Close()
-}
-
-func cutShort(err error) error {
-	if errors.Is(err, io.EOF) {
-		return errors.New("a column has fewer values than its row group has rows")
-	}
-	return err
 }
 
 // appendRow spells the node's next value. Text is not quoted unless it is inside a composite.
@@ -245,38 +186,4 @@ func (n *spelledNode) appendEntry(dst []byte) []byte {
 
 func appendQuoted(dst []byte, s string) []byte {
 	return (&table.Printer{KeepBytes: true}).AppendJSONString(dst, s)
-}
-
-type shape uint8
-
-const (
-	leafShape shape = iota
-	groupShape
-	listShape     // a repeated group around each element
-	bareListShape // the older form, in which the elements themselves are repeated
-	mapShape
-)
-
-// shapeOf follows the Parquet format's rules for lists and maps, with those for older writers.
-func shapeOf(c *parquet.Column) shape {
-	if c.Leaf() {
-		return leafShape
-	}
-	if len(c.Columns()) != 1 || !c.Columns()[0].Repeated() || c.Type().LogicalType() == nil {
-		return groupShape
-	}
-	inner := c.Columns()[0]
-	switch c.Type().LogicalType().Value.(type) {
-	case *format.MapType:
-		if len(inner.Columns()) == 2 {
-			return mapShape
-		}
-		return bareListShape
-	case *format.ListType:
-		if len(inner.Columns()) != 1 || inner.Columns()[0].Repeated() || inner.Name() == "array" || strings.HasSuffix(inner.Name(), "_tuple") {
-			return bareListShape
-		}
-		return listShape
-	}
-	return groupShape
 }

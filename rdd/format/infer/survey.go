@@ -60,9 +60,9 @@ type tally struct {
 type survey struct {
 	root    tally
 	records int
-	table   bool // numbers may be written as people do
-	decimal byte // their decimal mark, if it is known
-	clocks  [3]*times.Parser
+	table   bool             // numbers may be written as people do
+	decimal byte             // their decimal mark, if it is known
+	clocks  [3]*times.Parser // for asTime, asDayFirst and asMonthFirst
 }
 
 // newSurvey takes the order of days and months, if the input as a whole settles it.

@@ -37,12 +37,3 @@ func (r *renames) find(f *File) string {
 	}
 	return ""
 }
-
-// stampAt returns the stamp of what is at path, or the zero stamp.
-func stampAt(path string) stamp {
-	info, err := os.Stat(path)
-	if err != nil {
-		return stamp{}
-	}
-	return stampOf(info)
-}
