@@ -3,9 +3,7 @@ package source
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strings"
 	"unsafe"
@@ -30,7 +28,7 @@ type window struct {
 type lineReader struct {
 	*window
 	extent *Extent
-	stream io.Reader
+	stream *Stream
 	ended  bool   // the stream has nothing more
 	text   []byte // read, and not yet returned
 	offset int64  // of text in the file
@@ -197,23 +195,8 @@ func (r *lineReader) tooLong() error {
 }
 
 // read appends to text what the stream gives next.
-func (r *lineReader) read() error {
-	if cap(r.text)-len(r.text) < readSize {
-		// The kernel copies fastest to an aligned address.
-		const alignment = 4096
-		end := (len(r.text) + alignment - 1) / alignment * alignment
-		if len(r.buffer) < end+readSize {
-			r.buffer = make([]byte, min(2*end, MaxRecord)+readSize+2*alignment)
-		}
-		start := end - len(r.text)
-		copy(r.buffer[start:], r.text)
-		r.text = r.buffer[start:end]
-	}
-	n, err := r.stream.Read(r.text[len(r.text) : len(r.text)+readSize])
-	r.text = r.text[:len(r.text)+n]
-	if r.ended = errors.Is(err, io.EOF); r.ended {
-		return nil
-	}
+func (r *lineReader) read() (err error) {
+	r.text, r.ended, err = r.stream.ReadMore(&r.buffer, r.text)
 	return err
 }
 

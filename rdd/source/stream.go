@@ -85,6 +85,26 @@ func (s *Stream) decode(c coding) error {
 	return nil
 }
 
+// ReadMore appends the next read to text, which lies in buffer, and reports whether the stream has ended.
+// To make room it moves text to the front of buffer, which it grows if need be.
+func (s *Stream) ReadMore(buffer *[]byte, text []byte) (_ []byte, ended bool, err error) {
+	if cap(text)-len(text) < readSize {
+		const alignment = 4096 // the kernel copies fastest to an aligned address
+		end := (len(text) + alignment - 1) / alignment * alignment
+		if len(*buffer) < end+readSize {
+			*buffer = make([]byte, max(end, min(2*end, MaxRecord))+readSize+2*alignment)
+		}
+		moved := (*buffer)[end-len(text) : end]
+		copy(moved, text)
+		text = moved
+	}
+	n, err := s.Read(text[len(text) : len(text)+readSize])
+	if ended = errors.Is(err, io.EOF); ended {
+		err = nil
+	}
+	return text[:len(text)+n], ended, err
+}
+
 // Close fails if the file was rewritten while it was being read.
 func (s *Stream) Close() error {
 	for _, free := range slices.Backward(s.frees) {

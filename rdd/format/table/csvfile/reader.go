@@ -3,9 +3,7 @@ package csvfile
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/gospark/gospark/rdd/column"
@@ -14,7 +12,7 @@ import (
 )
 
 const (
-	readSize  = 128 << 10 // small enough to be parsed while it is still in the second-level cache
+	readSize  = 128 << 10 // what a source.Stream reads at once
 	batchRows = column.BatchRows * 3 / 2
 )
 
@@ -42,7 +40,7 @@ type reader struct {
 	extent   column.Piece
 	isTotals func(last string) (bool, error)
 
-	stream  io.Reader
+	stream  *source.Stream
 	ended   bool
 	text    []byte // read, and not yet parsed
 	offset  int64  // of text
@@ -68,26 +66,13 @@ func (r *reader) Place(row int) column.Place {
 }
 
 // fill reads until text has n bytes or the stream ends. The last line is given an end if it has none.
-func (r *reader) fill(n int) error {
-	for len(r.text) < n && !r.ended {
-		if cap(r.text)-len(r.text) <= readSize {
-			const alignment = 4096 // the kernel copies fastest to an aligned address
-			end := (len(r.text) + alignment - 1) / alignment * alignment
-			if len(r.buffer) <= end+readSize {
-				r.buffer = make([]byte, max(end, n)+readSize+2*alignment)
-			}
-			copy(r.buffer[end-len(r.text):], r.text)
-			r.text = r.buffer[end-len(r.text) : end]
-		}
-		more, err := r.stream.Read(r.text[len(r.text) : len(r.text)+readSize])
-		r.text = r.text[:len(r.text)+more]
-		if r.ended = errors.Is(err, io.EOF); r.ended {
+func (r *reader) fill(n int) (err error) {
+	for len(r.text) < n && !r.ended && err == nil {
+		if r.text, r.ended, err = r.stream.ReadMore(&r.buffer, r.text); r.ended {
 			r.text = append(r.text, '\n')
-		} else if err != nil {
-			return err
 		}
 	}
-	return nil
+	return err
 }
 
 func (r *reader) drop(n int) {
