@@ -65,7 +65,8 @@ func BenchmarkUnmarshaler(b *testing.B) {
 	var dst struct{ Job, User string }
 	b.Run("one", func(b *testing.B) {
 		for b.Loop() {
-			u.Unmarshal(lines[0], unsafe.Pointer(&dst))
+			u.Load(lines[:1], "")
+			u.Store(0, unsafe.Pointer(&dst))
 		}
 	})
 	b.Run("batch", func(b *testing.B) {

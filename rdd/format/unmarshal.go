@@ -22,7 +22,6 @@ type Unmarshaler struct {
 	grammar  *jsonGrammar
 	declined []bool
 	targets  []target
-	one      [1]string
 }
 
 // target is a field, and the value that it is about to be given.
@@ -83,13 +82,6 @@ func (u *Unmarshaler) Load(texts []string, buffer string) {
 		g.repeated = false
 		u.declined[row] = len(texts[row]) > field.MaxLine || g.read(row, texts[row]) != nil || g.repeated
 	})
-}
-
-// Unmarshal is Load and Store for one text.
-func (u *Unmarshaler) Unmarshal(text string, dst unsafe.Pointer) bool {
-	u.one[0] = text
-	u.Load(u.one[:], "")
-	return u.Store(0, dst)
 }
 
 // Store either does to the struct at dst just what json.Unmarshal would do with

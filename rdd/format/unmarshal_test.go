@@ -51,7 +51,8 @@ func compareUnmarshal(t *testing.T, lines ...string) (taken int) {
 			if pass < 2 {
 				ok = u.Store(row, unsafe.Pointer(&got))
 			} else {
-				ok = u.Unmarshal(line, unsafe.Pointer(&got))
+				u.Load([]string{line}, "")
+				ok = u.Store(0, unsafe.Pointer(&got))
 			}
 			var err error
 			if ok {

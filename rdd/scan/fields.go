@@ -23,12 +23,12 @@ type whiteSpace struct {
 }
 
 var (
-	unicodeSpaces = bySpace("\t\n\v\f\r ", NewSet("\xc2\xe1\xe2\xe3"))
+	unicodeSpaces = bySpace("\t\n\v\f\r ", newSet("\xc2\xe1\xe2\xe3"))
 	awkBlanks     = bySpace("\t\n ", nil)
 )
 
 func bySpace(members string, wideLeads *Set) *Separator {
-	spaces := &whiteSpace{set: NewSet(members), wideLeads: wideLeads}
+	spaces := &whiteSpace{set: newSet(members), wideLeads: wideLeads}
 	for _, b := range []byte(members) {
 		spaces.table[b&15] = b
 	}
@@ -100,35 +100,17 @@ func (sep *Separator) fieldCount(row string, marks int) (count int, ok bool) {
 	return (marks + 1) / 2, true
 }
 
-// Count returns the number of fields in row.
-func (sep *Separator) Count(row string) int {
-	if sep.markable() {
-		var out [1]int
-		sep.marks(out[:], []string{row}, []int{math.MaxInt}, math.MaxInt)
-		if count, ok := sep.fieldCount(row, out[0]); ok {
-			return count
-		}
-	} else if sep.text != "" {
-		return min(strings.Count(row, sep.text)+1, sep.limit)
-	}
-	return len(sep.Append(nil, row))
-}
-
 // Field returns field n of row, counting from 0, and whether there is one.
 func (sep *Separator) Field(row string, n int) (string, bool) {
 	if n < 0 || n >= sep.limit || n > len(row) {
 		return "", false
 	}
-	var out [3]int
-	switch {
-	case sep.spaces != nil:
+	if sep.spaces != nil {
+		var out [3]int
 		sep.marks(out[:], []string{row}, []int{2 * n, 2*n + 1, math.MaxInt}, 2*n+2)
 		if count, ok := sep.fieldCount(row, out[2]); ok {
 			return row[out[0]:out[1]], n < count
 		}
-	case sep.markable() && n > 0 && n < sep.limit-1:
-		sep.marks(out[:], []string{row}, []int{n - 1, n, math.MaxInt}, n+1)
-		return row[min(out[0]+1, out[1]):out[1]], n <= out[2]
 	}
 	var scratch [32]string
 	if fields := sep.appendSlowly(scratch[:0], row, n+1); n < len(fields) {
@@ -154,21 +136,11 @@ func (sep *Separator) allMarks(out []uint32, counts []int, rows []string) int {
 	return allMarksAVX2(&out[0], len(out)-markSlack, &counts[0], &rows[0], len(rows), nil, sep.text[0])
 }
 
-// Append appends all the fields of row to dst.
-func (sep *Separator) Append(dst []string, row string) []string {
-	var marks [128 + markSlack]uint32
-	return sep.appendAll(dst, []int{0}, []string{row}, marks[:])
-}
-
 // AppendAll appends the fields of every row to dst, and sets counts[i] to the number that rows[i] gave.
 func (sep *Separator) AppendAll(dst []string, counts []int, rows []string) []string {
-	var marks [2048]uint32
-	return sep.appendAll(dst, counts, rows, marks[:])
-}
-
-func (sep *Separator) appendAll(dst []string, counts []int, rows []string, scratch []uint32) []string {
+	var scratch [2048]uint32
 	for len(rows) > 0 {
-		done, marks := sep.allMarks(scratch, counts, rows), scratch
+		done, marks := sep.allMarks(scratch[:], counts, rows), scratch[:]
 		for i, row := range rows[:max(done, 1)] {
 			before, found := len(dst), max(counts[i], ^counts[i])
 			switch {

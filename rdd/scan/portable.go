@@ -2,7 +2,7 @@ package scan
 
 import "strings"
 
-// positionsPortable continues Positions from offset from, with found offsets already in dst.
+// positionsPortable continues positions from offset from, with found offsets already in dst.
 func positionsPortable(dst []uint32, found int, text string, from int, a, b byte) (int, int) {
 	// Looking no further than a window keeps a byte that never occurs from being sought again and again.
 	const window = 16 << 10

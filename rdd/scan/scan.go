@@ -23,6 +23,9 @@ const (
 // Vectorized reports whether this processor has AVX2, BMI1 and BMI2, so that the assembly is in use.
 func Vectorized() bool { return vectorized }
 
+// WithinPage reports whether the n bytes from p lie in one page, so that they can be read though a string there ends sooner.
+func WithinPage(p unsafe.Pointer, n uintptr) bool { return uintptr(p)%pageSize <= pageSize-n }
+
 // address returns where s starts, for comparing with other addresses.
 func address(s string) uintptr { return uintptr(unsafe.Pointer(unsafe.StringData(s))) }
 
@@ -38,11 +41,11 @@ func readableBlocks(s string, n, reach int) int {
 	return blocks
 }
 
-// Positions writes to dst the offsets in text of the bytes equal to a or b, in
+// positions writes to dst the offsets in text of the bytes equal to a or b, in
 // order, stopping early when dst is nearly full. It returns how many it wrote
 // and how much of text it covered. dst must hold at least 128 offsets, and
 // text must be under 4 GiB.
-func Positions(dst []uint32, text string, a, b byte) (found, covered int) {
+func positions(dst []uint32, text string, a, b byte) (found, covered int) {
 	if vectorized {
 		if blocks := readableBlocks(text, len(text), 0); blocks > 0 {
 			if wide {
@@ -68,7 +71,7 @@ func Lines(dst []string, text string, limit int) (lines []string, used int) {
 	var ends [512]uint32
 	for base := 0; base < len(text) && len(dst) < limit; {
 		room := min(len(ends)-2*blockSize, limit-len(dst)) + 2*blockSize
-		found, covered := Positions(ends[:room], text[base:min(len(text), base+1<<30)], '\n', '\r')
+		found, covered := positions(ends[:room], text[base:min(len(text), base+1<<30)], '\n', '\r')
 		for _, offset := range ends[:found] {
 			end := base + int(offset)
 			if end < used { // the LF of a CRLF

@@ -71,7 +71,7 @@ func checkLines(t *testing.T, text string, limit int) {
 }
 
 func checkSet(t *testing.T, text, members string) {
-	set := NewSet(members)
+	set := newSet(members)
 	bitmap := set.Bitmap(nil, text)
 	twin := make([]uint64, len(bitmap))
 	if bitmapPortable(twin, text, set); !slices.Equal(bitmap, twin) {
@@ -80,11 +80,16 @@ func checkSet(t *testing.T, text, members string) {
 	if got, want := set.LastIndex(text), lastIndexSetPortable(text, set); got != want {
 		t.Fatalf("last of %q in %q: got %d, want %d", members, text, got, want)
 	}
+	for i := range len(text) {
+		if (bitmap[i/64]>>(i%64)&1 != 0) != set.Has(text[i]) {
+			t.Fatalf("Bitmap(%q) of %q is wrong at %d", text, members, i)
+		}
+	}
 	want := slices.IndexFunc([]byte(text), func(b byte) bool { return strings.IndexByte(members, b) >= 0 })
 	if want < 0 {
 		want = len(text)
 	}
-	if got := []int{set.Index(text), indexSetPortable(text, set), min(Next(bitmap, 0), len(text))}; slices.Min(got) != want || slices.Max(got) != want {
+	if got := []int{set.Index(text), indexSetPortable(text, set)}; slices.Min(got) != want || slices.Max(got) != want {
 		t.Fatalf("first of %q in %q: got %d, want %d", members, text, got, want)
 	}
 }
@@ -93,9 +98,6 @@ func checkFields(t *testing.T, sep *Separator, text string, fields []string, wan
 	sizes := make([]int, 9)
 	if got := sep.AppendAll(nil, sizes, slices.Repeat([]string{text}, 9)); !slices.Equal(got, slices.Repeat(fields, 9)) || sizes[8] != len(fields) {
 		t.Fatalf("%+v cut nine of %q into %q, %d", sep, text, got, sizes)
-	}
-	if got := sep.Append(nil, text); !slices.Equal(got, fields) || sep.Count(text) != len(fields) {
-		t.Fatalf("%+v cut %q into %q (%d), want %q", sep, text, got, sep.Count(text), fields)
 	}
 	out, counts := make([][]string, len(want)), make([]int, 3)
 	for k := range out {

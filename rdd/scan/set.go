@@ -1,9 +1,6 @@
 package scan
 
-import (
-	"math/bits"
-	"unsafe"
-)
+import "unsafe"
 
 // A Set is a set of byte values. The zero Set is empty.
 type Set struct {
@@ -12,8 +9,8 @@ type Set struct {
 	has  [256]bool
 }
 
-// NewSet returns the set of the bytes of members.
-func NewSet(members string) *Set {
+// newSet returns the set of the bytes of members.
+func newSet(members string) *Set {
 	set := new(Set)
 	for i := range len(members) {
 		set.Add(members[i], members[i])
@@ -69,15 +66,4 @@ func (set *Set) Bitmap(dst []uint64, text string) []uint64 {
 		bitmapPortable(dst[done:], text[done*blockSize:], set)
 	}
 	return dst
-}
-
-// Next returns the first bit of a bitmap that is set at or after from, or 64*len(bitmap).
-func Next(bitmap []uint64, from int) int {
-	for word := from >> 6; word < len(bitmap); word++ {
-		if rest := bitmap[word] >> (from & 63); rest != 0 {
-			return from + bits.TrailingZeros64(rest)
-		}
-		from = (word + 1) << 6
-	}
-	return len(bitmap) << 6
 }

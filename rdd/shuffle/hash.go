@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // Odd constants with well-mixed bits: the fractional parts of the golden ratio and of small square roots.
@@ -46,7 +47,7 @@ const inlineMasks = "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xf
 
 // readable reports whether s is not empty, and placed so that 16 bytes read from its start stay within one page of the address space.
 func readable(s string) bool {
-	return s != "" && uintptr(unsafe.Pointer(unsafe.StringData(s)))&4095 <= 4096-16
+	return s != "" && scan.WithinPage(unsafe.Pointer(unsafe.StringData(s)), 16)
 }
 
 func loadable(s string) bool { return len(s) <= inlineBytes && readable(s) }

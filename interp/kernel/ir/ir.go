@@ -67,8 +67,8 @@ type Value struct {
 	replacement *Value
 }
 
-// NewValue returns a value that is yet to be defined.
-func (f *Func) NewValue(c op.Class) *Value {
+// newValue returns a value that is yet to be defined.
+func (f *Func) newValue(c op.Class) *Value {
 	f.values++
 	return &Value{ID: f.values - 1, Class: c}
 }
@@ -78,7 +78,7 @@ func (f *Func) Values() int { return f.values }
 
 // NewInput adds an input.
 func (f *Func) NewInput(c op.Class) *Value {
-	v := f.NewValue(c)
+	v := f.newValue(c)
 	v.Origin, v.Index = Input, len(f.Inputs)
 	f.Inputs = append(f.Inputs, v)
 	return v
@@ -86,7 +86,7 @@ func (f *Func) NewInput(c op.Class) *Value {
 
 // NewParam returns the value of the task's parameter with the given index.
 func (f *Func) NewParam(c op.Class, index int) *Value {
-	v := f.NewValue(c)
+	v := f.newValue(c)
 	v.Origin, v.Index = Param, index
 	return v
 }
@@ -99,7 +99,7 @@ func (f *Func) Const(x any) *Value {
 	}
 	v := f.constants[key]
 	if v == nil {
-		v = f.NewValue(op.ClassOf(x))
+		v = f.newValue(op.ClassOf(x))
 		v.Origin, v.Const = Constant, x
 		if f.constants == nil {
 			f.constants = map[any]*Value{}
@@ -116,11 +116,11 @@ func (f *Func) NewBlock() *Block {
 	return b
 }
 
-// NewInstr returns an instruction, with new results, that is yet to be put in the block b.
-func (f *Func) NewInstr(b *Block, o *op.Op, args ...*Value) *Instr {
+// newInstr returns an instruction, with new results, that is yet to be put in the block b.
+func (f *Func) newInstr(b *Block, o *op.Op, args ...*Value) *Instr {
 	in := &Instr{Op: o, Args: slices.Clone(args), Block: b}
 	for _, c := range o.Out {
-		v := f.NewValue(c)
+		v := f.newValue(c)
 		v.Def = in
 		in.Outs = append(in.Outs, v)
 	}
@@ -129,7 +129,7 @@ func (f *Func) NewInstr(b *Block, o *op.Op, args ...*Value) *Instr {
 
 // Emit adds an instruction to the end of b, and returns its results.
 func (f *Func) Emit(b *Block, o *op.Op, args ...*Value) []*Value {
-	in := f.NewInstr(b, o, args...)
+	in := f.newInstr(b, o, args...)
 	b.Instrs = append(b.Instrs, in)
 	return slices.Clone(in.Outs)
 }
@@ -137,14 +137,14 @@ func (f *Func) Emit(b *Block, o *op.Op, args ...*Value) []*Value {
 // EmitBefore adds an instruction just before another, and returns its results.
 func (f *Func) EmitBefore(next *Instr, o *op.Op, args ...*Value) []*Value {
 	b := next.Block
-	in := f.NewInstr(b, o, args...)
+	in := f.newInstr(b, o, args...)
 	b.Instrs = slices.Insert(b.Instrs, slices.Index(b.Instrs, next), in)
 	return slices.Clone(in.Outs)
 }
 
 // NewPhi adds a phi to b, and returns its result.
 func (f *Func) NewPhi(b *Block, c op.Class, args ...*Value) *Value {
-	v := f.NewValue(c)
+	v := f.newValue(c)
 	v.Def = &Instr{Args: args, Outs: []*Value{v}, Block: b}
 	b.Phis = append(b.Phis, v.Def)
 	return v
@@ -200,7 +200,7 @@ func (v *Value) Current() *Value {
 
 // Resolve carries out the replacements so far.
 func (f *Func) Resolve() {
-	f.EachUse(func(u Use) { *u.Value = (*u.Value).Current() })
+	f.eachUse(func(u Use) { *u.Value = (*u.Value).Current() })
 }
 
 // Use is a place that reads a value.
@@ -212,8 +212,8 @@ type Use struct {
 	Instr *Instr
 }
 
-// EachUse calls visit for each use of each value.
-func (f *Func) EachUse(visit func(Use)) {
+// eachUse calls visit for each use of each value.
+func (f *Func) eachUse(visit func(Use)) {
 	for _, b := range f.Blocks {
 		for _, phi := range b.Phis {
 			for k := range phi.Args {
@@ -237,7 +237,7 @@ func (f *Func) EachUse(visit func(Use)) {
 // Uses returns the uses of each value, by its ID.
 func (f *Func) Uses() [][]Use {
 	uses := make([][]Use, f.values)
-	f.EachUse(func(u Use) { uses[(*u.Value).ID] = append(uses[(*u.Value).ID], u) })
+	f.eachUse(func(u Use) { uses[(*u.Value).ID] = append(uses[(*u.Value).ID], u) })
 	return uses
 }
 

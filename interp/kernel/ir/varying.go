@@ -39,7 +39,7 @@ func (f *Func) Variance() *Variance {
 		}
 	}
 	var late []Use
-	f.EachUse(func(u Use) {
+	f.eachUse(func(u Use) {
 		if !va.Varies(*u.Value) && va.variesAt(*u.Value, u.Block) {
 			late = append(late, u)
 		}
@@ -48,7 +48,7 @@ func (f *Func) Variance() *Variance {
 	for _, u := range late {
 		v := *u.Value
 		if b := v.Def.Block; copies[v] == nil {
-			in := f.NewInstr(b, op.Copy(v.Class), v)
+			in := f.newInstr(b, op.Copy(v.Class), v)
 			b.Instrs = slices.Insert(b.Instrs, slices.Index(b.Instrs, v.Def)+1, in)
 			copies[v] = in.Outs[0]
 		}

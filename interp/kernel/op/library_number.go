@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/gospark/gospark/rdd/format/field"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 func numberFunction(name string) *Op {
@@ -95,7 +96,7 @@ func parseShort[T int64 | float64](s *Site, sel []int32) (others []int32) {
 	n := 0
 	for _, i := range sel {
 		text := (*contents)(a.at(i))
-		if uint(text.len-1) < 8 && withinPage(text.data, 8) {
+		if uint(text.len-1) < 8 && scan.WithinPage(text.data, 8) {
 			digits := (*(*uint64)(text.data) ^ ones*'0') << (uint(64-8*text.len) & 63)
 			if (digits|(digits+ones*6))&(ones*0xf0) == 0 {
 				digits = (digits * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff

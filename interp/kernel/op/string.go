@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // ByteAt is s[k].
@@ -46,12 +48,6 @@ func nextRune(s *Site, sel []int32) {
 	}
 }
 
-// withinPage reports whether the n bytes from p lie in one page, so that they can be read though a string there ends sooner.
-func withinPage(p unsafe.Pointer, n uintptr) bool {
-	const page = 4096
-	return uintptr(p)%page <= page-n
-}
-
 // appendText is append, with no branch on the length of a short string. It may overwrite buf's spare capacity.
 //
 //go:nocheckptr
@@ -59,7 +55,7 @@ func withinPage(p unsafe.Pointer, n uintptr) bool {
 func appendText(buf []byte, text string) []byte {
 	const step = 16
 	from, n := unsafe.Pointer(unsafe.StringData(text)), len(buf)
-	if uint(len(text)-1) >= step || cap(buf)-n < step || !withinPage(from, step) {
+	if uint(len(text)-1) >= step || cap(buf)-n < step || !scan.WithinPage(from, step) {
 		return append(buf, text...)
 	}
 	*(*[step]byte)(buf[n : n+step]) = *(*[step]byte)(from)

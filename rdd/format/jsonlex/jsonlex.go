@@ -1,6 +1,6 @@
 // Package jsonlex finds and checks the tokens of JSON text in place.
 //
-// It accepts what encoding/json does, up to MaxDepth. Bytes that are not UTF-8
+// It accepts what encoding/json does, up to maxDepth. Bytes that are not UTF-8
 // are kept as they are. Each scanner takes the index at which a token starts,
 // and returns the index after it or, with an error, that of the fault.
 package jsonlex
@@ -18,14 +18,14 @@ import (
 	"github.com/gospark/gospark/rdd/format/internal/swar"
 )
 
-// MaxDepth is how deeply arrays and objects may nest.
-const MaxDepth = 1000
+// maxDepth is how deeply arrays and objects may nest.
+const maxDepth = 1000
 
 var (
 	// ErrSyntax says that the byte at the returned index cannot be there.
 	ErrSyntax = errors.New("invalid JSON")
-	// ErrDepth says that a value nests more deeply than MaxDepth.
-	ErrDepth = fmt.Errorf("JSON nested more than %d deep", MaxDepth)
+	// ErrDepth says that a value nests more deeply than maxDepth.
+	ErrDepth = fmt.Errorf("JSON nested more than %d deep", maxDepth)
 )
 
 // Explain words a scanner's error at index i of s.
@@ -200,7 +200,7 @@ func Value(s string, i, depth int) (end int, err error) {
 	case 't', 'f', 'n':
 		end, err = Keyword(s, i)
 	case '{', '[':
-		if depth >= MaxDepth {
+		if depth >= maxDepth {
 			return i, ErrDepth
 		}
 		return Elements(s, i, func(_ string, at int) (int, error) { return Value(s, at, depth+1) })
