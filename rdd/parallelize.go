@@ -52,10 +52,16 @@ func copySlice(values reflect.Value) (reflect.Value, int64) {
 	shares, _ := localPartitions(uint64(n), 0)
 	var (
 		reached atomic.Int64
+		refusal atomic.Pointer[any] // a Copier's panic, which the caller can recover
 		copies  sync.WaitGroup
 	)
 	for i := range shares {
 		copies.Go(func() {
+			defer func() {
+				if p := recover(); p != nil {
+					refusal.Store(&p)
+				}
+			}()
 			from, to := share(uint64(n), i, shares)
 			part := copied.Slice(int(from), int(to))
 			reflect.Copy(part, values.Slice(int(from), int(to)))
@@ -64,7 +70,9 @@ func copySlice(values reflect.Value) (reflect.Value, int64) {
 			reached.Add(copier.Allocated)
 		})
 	}
-	copies.Wait()
+	if copies.Wait(); refusal.Load() != nil {
+		panic(*refusal.Load())
+	}
 	return copied, int64(n)*int64(element.Size()) + reached.Load()
 }
 

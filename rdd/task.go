@@ -140,7 +140,9 @@ func (t *Task) finish(err error) error {
 // Guard makes a panic in the engine's own code fail the job rather than end the process.
 func Guard(body func() error) (err error) {
 	defer func() {
-		if p := recover(); p != nil {
+		if p := recover(); p == any(column.ErrTooDeep) {
+			err = column.ErrTooDeep
+		} else if p != nil {
 			err = fmt.Errorf("internal error: %v\n%s", p, debug.Stack())
 		}
 	}()

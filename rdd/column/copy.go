@@ -1,6 +1,7 @@
 package column
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"unsafe"
@@ -53,7 +54,17 @@ type Copier struct {
 	words   []uint64
 	plans   map[reflect.Type]*plan
 	copies  map[alias]unsafe.Pointer
+	// pending holds the targets of pointers that are still shallow copies. Taking them in turn keeps a long list off the stack.
+	pending []alias
+	depth   int
 }
+
+// maxNesting bounds the slices, maps, interfaces and closures that lie one inside another with no pointer
+// between, which are followed on the stack, here and by package graph.
+const maxNesting = 100_000
+
+// ErrTooDeep is what a Copier panics with past maxNesting.
+var ErrTooDeep = fmt.Errorf("cannot copy a value that is nested over %d deep; link its parts with pointers", maxNesting)
 
 type alias struct {
 	address unsafe.Pointer
@@ -82,13 +93,20 @@ const mapEntryOverhead = 16
 // Own turns n consecutive shallow copies of type t into deep ones, in place.
 func (c *Copier) Own(t reflect.Type, values unsafe.Pointer, n int) {
 	p := c.plan(t)
-	if !p.cyclic || c.KeepAliases {
+	if !p.cyclic {
 		c.ownAll(p, values, n)
 		return
 	}
+	outer := len(c.pending) // of the call whose Visit has made this one
 	for i := range uintptr(n) {
 		c.own(p, unsafe.Add(values, i*p.size))
-		if len(c.copies) > 0 {
+		for len(c.pending) > outer {
+			last := len(c.pending) - 1
+			target := c.pending[last]
+			c.pending[last], c.pending = alias{}, c.pending[:last]
+			c.own(target.plan, target.address)
+		}
+		if len(c.copies) > 0 && !c.KeepAliases {
 			c.copies = nil
 		}
 	}
@@ -212,6 +230,10 @@ func (c *Copier) own(p *plan, value unsafe.Pointer) {
 			c.ownFlat(ref, at)
 			continue
 		}
+		if c.depth++; c.depth > maxNesting {
+			c.depth, c.pending, c.copies = 0, nil, nil
+			panic(ErrTooDeep)
+		}
 		switch v := reflect.NewAt(ref.typ, at).Elem(); ref.kind {
 		case reflect.Slice:
 			c.ownSlice(v)
@@ -226,6 +248,7 @@ func (c *Copier) own(p *plan, value unsafe.Pointer) {
 				c.Visit(v)
 			}
 		}
+		c.depth--
 	}
 }
 
@@ -285,7 +308,11 @@ func (c *Copier) ownPointer(v reflect.Value, slot *unsafe.Pointer) {
 	copied.Elem().Set(v.Elem())
 	c.replace(slot, elem, copied.UnsafePointer())
 	c.Allocated += int64(elem.size)
-	c.own(elem, *slot)
+	if elem.cyclic {
+		c.pending = append(c.pending, alias{address: *slot, plan: elem})
+	} else {
+		c.own(elem, *slot)
+	}
 }
 
 func (c *Copier) ownMap(v reflect.Value, slot *unsafe.Pointer) {
