@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"runtime/debug"
 	"strings"
 	"testing"
 )
@@ -34,7 +35,15 @@ func TestHiddenCodeIsFrozen(t *testing.T) {
 		{`sc.Parallelize([]Counted{1}).SaveAsTextFile(dir + "/out")`, "cannot change word"},
 		{`s := []any{nil, W(1)}; s[0] = s; d := one.Map(func(int) string { return show(s[0].([]any)[1]) })`, "old"},
 		{`d := sc.Parallelize([]any{show})`, "holds only data"},
-		{`f := sync.OnceValue(func() string { return word }); d := one.Map(func(int) string { return f() })`, "has no copy of word"},
+		{`f := sync.OnceValue(func() string { return word }); d := one.Map(func(int) string { return f() })`, "old"},
+		{`f := sync.OnceValue(func() []string { return []string{"old"} }); f(); d := one.Map(func(int) string { return f()[0] }); f()[0] = "new"`, "old"},
+		{`f := sync.OnceValue(func() []string { return []string{"old"} }); d := one.Map(func(int) string { return f()[0] }); d.First(); f()[0] = "new"`, "old"},
+		{`f := sync.OnceValues(func() (map[int]string, error) { word += ""; return map[int]string{0: "old"}, nil }); m, _ := f()
+			d := one.Map(func(n int) string { m, _ := f(); return m[n] }); m[0] = "new"`, "old"},
+		{`f := sync.OnceValue(func() string { word = ""; return word }); d := one.Map(func(int) string { return f() })`, "cannot change word"},
+		{`f := sync.OnceValue(func() string { panic(word) }); d := one.Map(func(int) (s string) {
+			func() { defer func() { recover() }(); f() }(); defer func() { s = fmt.Sprint(recover()) }(); return f() })`, "old"},
+		{`f := sync.OnceFunc(func() { _ = word + "" }); d := one.Map(func(int) string { f(); return "" })`, "has no copy of word"},
 		{"type L int\nd := one.Map(func(n int) string { defer func() { recover() }(); return show(L(n)) })\nd.Count()\nfunc (L) String() string { return `` }", "define the dataset again"},
 	} {
 		for _, interpret := range []bool{false, true} {
@@ -50,4 +59,23 @@ func TestHiddenCodeIsFrozen(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestLongChainsAreCapturedOffTheStack(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(128 << 20))
+	s := newTestSession(t, Options{})
+	s.must(`type Node struct { N any; Next *Node }
+		func build(n int) (head *Node) { for i := range n { head = &Node{i, head} }; return head }
+		func length(n *Node) (total int) { for ; n != nil; n = n.Next { total++ }; return total }
+		head := sc.Range(500_000, 500_001).Map(build).First()
+		d := sc.Range(0, 1).Map(func(int) int { return length(head) })
+		head.Next = nil
+		fmt.Print(d.First())`)
+	if got := s.out.String(); got != "500000" {
+		t.Errorf("got %q", got)
+	}
+	s.must("var nested any\nfor range 60_000 { nested = []any{nested} }")
+	s.refuse(`sc.Range(0, 1).Filter(func(int) bool { return nested == nil })`, "nested over 100000 deep")
+	s.refuse(`sc.Range(0, 1).Map(func(int) (v any) { for range 60_000 { v = []any{v} }; return v }).Collect()`, "nested over 100000 deep")
+	s.refuse(`sc.Parallelize([]any{nested})`, "nested over 100000 deep")
 }

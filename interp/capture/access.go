@@ -70,7 +70,7 @@ func readsArgument(pkg, name string, param *types.Var) bool {
 	case "container/heap":
 		return param.Name() != "h"
 	case "container/list", "sync":
-		return typ == "any" || strings.HasSuffix(name, "List")
+		return typ == "any" || name == "once" || strings.HasSuffix(name, "List")
 	case "sync/atomic":
 		return param.Name() != "addr" || strings.HasPrefix(name, "Load")
 	case "encoding/binary":

@@ -96,15 +96,6 @@ func (a *analysis) noteUncopied(method *ssa.Function, receiver ssa.Value) {
 	}
 }
 
-// shareOnceValue counts as captured what fn, which sync.OnceValue has made, returns.
-func (a *analysis) shareOnceValue(fn *ssa.Function) {
-	for instr, operand := range check.Operands(fn) {
-		if _, returns := instr.(*ssa.Return); returns {
-			a.derive(operand, regions{{variable: "the result of a sync.OnceValue"}: true})
-		}
-	}
-}
-
 func (a *analysis) shareResult(callee *ssa.Function, args []ssa.Value, result *ssa.Call) {
 	name, params := value.BaseName(callee), value.ParamsOf(callee)
 	a.allocate(result)

@@ -70,13 +70,12 @@ func (p *program) findWrites(root *ssa.Function) []write {
 	for _, fn := range p.captured {
 		for _, free := range fn.FreeVars {
 			name := free.Name()
-			if fn.Syntax() == nil {
+			if value.PackageOf(fn) == "sync" && fn.Parent() != nil {
+				name = "the result of a sync.OnceValue"
+			} else if fn.Syntax() == nil {
 				name = "the receiver of " + fn.Object().Name()
 			}
 			a.derive(free, regions{{variable: name}: true})
-		}
-		if value.PackageOf(fn) == "sync" {
-			a.shareOnceValue(fn)
 		}
 	}
 	if root != nil {

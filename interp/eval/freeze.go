@@ -70,7 +70,7 @@ func (m *Machine) DescribeParsed(t types.Type) (*column.Type, error) {
 // frozenAddress returns where the task has its copy of a variable that fn names.
 func (t *thread) frozenAddress(fn *ssa.Function, global *ssa.Global) unsafe.Pointer {
 	if !t.frozen.Covers(fn) {
-		t.fatalf("a function that uses the variable %s was reached through a value that hides it, such as a template or a sync.OnceValue, "+
+		t.fatalf("a function that uses the variable %s was reached through a value that hides it, such as a template or a sync.OnceFunc, "+
 			"so the dataset has no copy of %[1]s; call that function directly", global.Name())
 	}
 	return t.frozen.Globals[global]

@@ -16,7 +16,7 @@ type symbol struct {
 // Symbol returns a package's function, or a pointer to its variable.
 func Symbol(path, name string) (reflect.Value, bool) {
 	if path == "sync" && name == "once" { // declared in generic/sync.go.txt
-		return reflect.ValueOf(sync.OnceValue[any]), true
+		return reflect.ValueOf(once), true
 	}
 	symbols := symbolsOf(path)
 	i, ok := slices.BinarySearchFunc(symbols, name, func(s symbol, name string) int { return strings.Compare(s.name, name) })
@@ -24,6 +24,18 @@ func Symbol(path, name string) (reflect.Value, bool) {
 		return reflect.Value{}, false
 	}
 	return reflect.ValueOf(symbols[i].value), true
+}
+
+// once does the work of sync.OnceValue on variables of the caller's. *compute is left nil, or else repeats its panic.
+func once(guard *sync.Once, compute *func() any, result *any) any {
+	guard.Do(func() {
+		*compute = sync.OnceValue(*compute)
+		*result, *compute = (*compute)(), nil
+	})
+	if *compute != nil {
+		return (*compute)()
+	}
+	return *result
 }
 
 // Type returns the library's type of that name, or nil. It also finds a type that
