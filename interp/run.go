@@ -18,7 +18,7 @@ func (s *Session) Run(ctx context.Context, entry check.Source) (Result, error) {
 	outcome, err := s.machine.Run(ctx, entry)
 	if overrun, ok := errors.AsType[*overrunError](context.Cause(ctx)); ok && err != nil {
 		debug.FreeOSMemory()
-		err = &check.Error{Message: overrun.Error()}
+		err = &check.Error{Message: overrun.Error(), Cause: err}
 	}
 	if err != nil {
 		s.noteHolders(nil)

@@ -32,7 +32,7 @@ func (p Position) String() string {
 type Error struct {
 	Position Position
 	Message  string
-	// Cause is the API's error, if that is what failed the entry.
+	// Cause is the error that Message stands for, such as the API's, if there is one.
 	Cause error
 }
 
