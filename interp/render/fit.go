@@ -2,7 +2,9 @@ package render
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -88,29 +90,61 @@ type fitted struct {
 	width   int  // 0 if it is left out
 }
 
-// fit gives places, while there is room, to the leading column and the figures, then to
-// other text, then to blank columns. What is left goes to the narrowest that are cut.
+// least is the width below which the column is not worth showing.
+func (f *fitted) least() int {
+	if f.Whole {
+		return f.natural
+	}
+	return min(f.natural, readableWidth)
+}
+
+// variety is how well the column, at its least width, tells rows apart: its entropy for each cell of the screen.
+func (f *fitted) variety() (bits float64) {
+	counts := map[string]int{}
+	for _, cell := range f.cells {
+		counts[Clip(cell, f.least())]++
+	}
+	for _, n := range slices.Sorted(maps.Values(counts)) { // so that equal columns round alike
+		share := float64(n) / float64(len(f.cells))
+		bits -= share * math.Log2(share)
+	}
+	return bits / float64(f.least()+cellFrame)
+}
+
+// byWorth orders columns from the most telling. First come those that differ from row to row: the leading one
+// and the figures, then text by its variety. Then come the constant and the repeated, and last the blank.
+func byWorth(columns []fitted) []*fitted {
+	const essential, dull, blank = math.MaxFloat64, 0, -1
+	worth, ordered, led := map[*fitted]float64{}, make([]*fitted, len(columns)), false
+	for c := range columns {
+		f := &columns[c]
+		constant := len(f.cells) > 1 && !slices.ContainsFunc(f.cells, func(cell string) bool { return cell != f.cells[0] })
+		switch ordered[c] = f; {
+		case f.blank:
+			worth[f] = blank
+		case constant, len(f.cells) > 1 && slices.ContainsFunc(columns[:c], func(earlier fitted) bool { return slices.Equal(earlier.cells, f.cells) }):
+			worth[f] = dull
+		case f.Whole || !led:
+			worth[f], led = essential, true
+		default:
+			// Of two that are as varied, the one that loses less by the cut is the easier to read.
+			worth[f] = f.variety() * (1 + float64(f.least())/float64(f.natural))
+		}
+	}
+	slices.SortStableFunc(ordered, func(a, b *fitted) int { return cmp.Compare(worth[b], worth[a]) })
+	return ordered
+}
+
+// fit gives places to the most telling columns, while there is room. What is left goes to the narrowest that are cut.
 func fit(columns []fitted, screenWidth int) {
-	room, placed := screenWidth-1, 0
-	leading := slices.IndexFunc(columns, func(f fitted) bool { return !f.blank })
-	for round := range 3 {
-		for c := range columns {
-			f := &columns[c]
-			width, turn := f.natural, 0
-			if !f.Whole {
-				width = min(width, readableWidth)
-			}
-			if f.blank {
-				turn = 2
-			} else if !f.Whole && c != leading {
-				turn = 1
-			}
-			if placed == 0 {
-				width = max(min(width, room-cellFrame), 1)
-			}
-			if turn == round && (placed == 0 || width+cellFrame <= room) {
-				f.width, room, placed = width, room-width-cellFrame, placed+1
-			}
+	room := screenWidth - 1
+	for i, f := range byWorth(columns) {
+		width := f.least()
+		if i == 0 {
+			width = max(min(width, room-cellFrame), 1)
+		}
+		if i == 0 || width+cellFrame <= room {
+			f.width, room = width, room-width-cellFrame
 		}
 	}
 	for ; room > 0; room-- {
