@@ -81,6 +81,8 @@ func action(name string) operation {
 		return all
 	case "Show":
 		return showRows
+	case "Print":
+		return printAll
 	case "Plot":
 		return plot
 	case "SaveAsTextFile":
@@ -133,6 +135,20 @@ func showRows(c *call) (reflect.Value, error) {
 		return reflect.Value{}, err
 	}
 	return reflect.Value{}, c.session.show(c.records(rows.Slice(0, min(n, rows.Len()))), rows.Len() > n)
+}
+
+func printAll(c *call) (reflect.Value, error) {
+	printRecords := c.session.options.Print
+	if printRecords == nil {
+		return reflect.Value{}, nil
+	}
+	var failure error
+	first := true
+	err := c.dataset().AllSlices(c.action(), func(records reflect.Value) bool {
+		failure, first = printRecords(c.records(records), first), false
+		return failure == nil
+	})
+	return reflect.Value{}, cmp.Or(err, failure)
 }
 
 func plot(c *call) (reflect.Value, error) {

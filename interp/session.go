@@ -42,6 +42,8 @@ type Options struct {
 
 	// Show prints a value for Show. more says that it is a dataset's first rows, and that there are others.
 	Show func(v Value, more bool) error
+	// Print prints the next slice of a dataset's records, for Print.
+	Print func(records Value, first bool) error
 	// Plot draws a slice of pairs for Plot; rows is the user's limit, or 0.
 	Plot func(pairs Value, rows int) error
 	// Finished is told of each job as it ends, failed ones too. Its notes include sources that have changed.
@@ -99,6 +101,9 @@ type Session struct {
 
 // Checker returns the session's names and types, for completion and :type. Only the session may define names.
 func (s *Session) Checker() *check.Checker { return s.machine.Checker }
+
+// SetOverwrite changes Options.Overwrite.
+func (s *Session) SetOverwrite(allowed bool) { s.context.Overwrite = allowed }
 
 // Progress describes the stage that is running, if any. It may be called from any goroutine.
 func (s *Session) Progress() (engine.Progress, bool) {

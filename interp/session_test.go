@@ -258,7 +258,7 @@ rows.SaveAsJSON(dir + "/parts")
 rows.SaveAsParquet(dir + "/a.parquet")`)
 	s.expect(`same(sc.CSVFile[Row](dir+"/a.csv")), same(sc.TextFile(dir+"/a.jsonl.gz").ParseJSON[Row]()), `+
 		`same(sc.TextFile(dir+"/parts").ParseJSON[Row]()), same(sc.ParquetFile[Row](dir+"/a.parquet"))`, "true true true true")
-	s.refuse(`rows.SaveAsCSV(dir + "/a.csv")`, "--overwrite")
+	s.refuse(`rows.SaveAsCSV(dir + "/a.csv")`, "already exists")
 	s.refuse(`rows.Map(func(r Row) int { return 1 / (4000 - r.N) }).SaveAsTextFile(dir + "/b.txt")`, "divide by zero")
 	s.must(`left, _ := os.ReadDir(dir)`)
 	s.expect(`len(left)`, "4")

@@ -47,6 +47,18 @@ const (
 // All passes each record to yield until it returns false. It holds one partition at a time, or a few
 // small ones, and no task runs while yield does, so yield may run other actions.
 func (d *Dataset) All(call Action, yield func(reflect.Value) bool) error {
+	return d.AllSlices(call, func(records reflect.Value) bool {
+		for i := range records.Len() {
+			if !yield(records.Index(i)) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// AllSlices is All that passes on, as one slice, the records that it holds at a time.
+func (d *Dataset) AllSlices(call Action, yield func(records reflect.Value) bool) error {
 	var escaped any
 	_, err := run(d, call, func(a *action) (_ struct{}, err error) {
 		// The job must end even when the loop's body panics.
@@ -62,10 +74,8 @@ func (d *Dataset) All(call Action, yield func(reflect.Value) bool) error {
 			if err != nil {
 				return struct{}{}, err
 			}
-			for i := range records.Len() {
-				if !yield(records.Index(i)) {
-					return struct{}{}, nil
-				}
+			if !yield(records) {
+				return struct{}{}, nil
 			}
 			if left = left[together:]; a.results.Load() < smallScanBytes {
 				together = min(2*together, d.Partitions/fewestScans)

@@ -295,6 +295,25 @@ func TestSaveAsksBeforeReplacing(t *testing.T) {
 	}
 }
 
+func TestASaveAtThePromptCanBeReplayed(t *testing.T) {
+	s := newHome(t).start(t, "app.log")
+	s.press(`lines.SaveAsTextFile("out.txt")` + "\r")
+	s.expect(":replay\r", "already exists", ":overwrite on")
+	s.expect(":overwrite on\r", "a save may replace")
+	s.press(":replay\r")
+	s.expect("sc.LastJob().Tasks\r", "\n1\n")
+}
+
+func TestResumeListsAnEntryThatRanOutOfMemory(t *testing.T) {
+	h := newHome(t)
+	s := h.start(t, "--memory", "512m")
+	s.press("turns := 0\r")
+	s.expect("{ var held [][]byte; for turns < 2000 { turns++; held = append(held, make([]byte, 1<<20)); time.Sleep(100 * time.Microsecond) } }\r", "out of memory")
+	s.Type("\x04")
+	s.ends(0)
+	h.start(t, "--resume").Await("what it did to turns is not restored")
+}
+
 func TestEdit(t *testing.T) {
 	h := newHome(t)
 	h.write(t, "editor.sh", `sed s/1/41/ "$1" > edited && cat edited > "$1"`)

@@ -139,7 +139,7 @@ func (u *unit) check(excuse func(types.Error) bool) error {
 		return err
 	}
 	first := slices.MinFunc(mistakes, func(a, b types.Error) int { return int(a.Pos - b.Pos) })
-	return u.checker.Errorf(first.Pos, "%s", explain(first.Msg))
+	return u.checker.Errorf(first.Pos, "%s", u.explain(first))
 }
 
 func (u *unit) checkOnce(excuse func(types.Error) bool) (mistakes []types.Error, err error) {
@@ -225,14 +225,4 @@ func (u *unit) keyLiterals() (changed bool) {
 		changed = true
 	}
 	return changed
-}
-
-func explain(message string) string {
-	if name, ok := strings.CutPrefix(message, "undefined: "); ok {
-		switch name {
-		case "http", "runtime", "unsafe", "syscall", "flag", "ioutil", "slog", "sql", "signal", "testing":
-			return message + " (that package is not available in the shell)"
-		}
-	}
-	return inUsersNames(message)
 }

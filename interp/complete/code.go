@@ -196,6 +196,9 @@ func argumentLiterals(checker *check.Checker, before string, c context) []Candid
 	}
 	want, ok := parameter.Underlying().(*types.Signature)
 	receiver := signature.Recv()
+	if old := checker.Outdated(parameter); ok && old != nil { // any literal would name the new type, and be refused
+		return []Candidate{{Label: "func", Detail: checker.ExplainOutdated(old, "this")}}
+	}
 	switch isOperation := receiver != nil && check.IsHandle(receiver.Type()); {
 	case isOperation && call.after.text == "Summarize":
 		return summaryLiterals(checker, want)

@@ -94,6 +94,19 @@ func TestCode(t *testing.T) {
 	}
 }
 
+func TestNoLiteralNamesARedeclaredType(t *testing.T) {
+	checker := newChecker(t)
+	entry, err := checker.Check(check.Source{Text: "type Hit struct{}"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	checker.Commit(entry, nil)
+	const typed = "hits.Filter("
+	if got := Code(checker, typed, len(typed)).Candidates; len(got) != 1 || got[0].Text != "" || !strings.Contains(got[0].Detail, "Hit was redeclared") {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestEveryCursorOfAnEntryIsSafe(t *testing.T) {
 	checker := newChecker(t)
 	entry := "type T struct{ é int }; for i := range 3 { hits.Map[T](func(h Hit) T { return T{h.size /* c */} }).Take(i, 'x', `r`, \"s\\\"\") }"

@@ -31,8 +31,8 @@ func (p *pieceEncoder) encode(from int) {
 }
 
 // encode streams rows through the encoders that saves use. Pieces are encoded ahead, on several cores, and written in order.
-func (o Output) encode(ctx context.Context, format table.Format, r rows) error {
-	workers := 1
+func (o Output) encode(ctx context.Context, r rows, header bool) error {
+	format, workers := o.Format.encoding(), 1
 	if isPlainData(r.t) {
 		workers = max(min(o.Cores, r.n/pieceRows), 1)
 	}
@@ -48,7 +48,7 @@ func (o Output) encode(ctx context.Context, format table.Format, r rows) error {
 		p := &pieces[i]
 		p.rows, p.encoder, p.batch = r, table.NewEncoder(format, r.t), column.NewBatch(r.t, column.All(r.t))
 		defer p.busy.Wait()
-		if i == 0 && r.shape != scalar {
+		if i == 0 && header {
 			if err := o.writeEncoded(p.encoder.Header()); err != nil {
 				return err
 			}
@@ -67,6 +67,18 @@ func (o Output) encode(ctx context.Context, format table.Format, r rows) error {
 		start(p, (i+workers)*pieceRows)
 	}
 	return nil
+}
+
+func (f Format) encoding() table.Format {
+	switch f {
+	case JSON:
+		return table.JSON
+	case CSV:
+		return table.CSV
+	case TSV:
+		return table.TSV
+	}
+	return table.Text
 }
 
 func (o Output) writeEncoded(text []byte) error {

@@ -18,6 +18,7 @@ type Format string
 // The formats.
 const (
 	Table    Format = "table"
+	Text     Format = "text"
 	JSON     Format = "json"
 	CSV      Format = "csv"
 	TSV      Format = "tsv"
@@ -25,14 +26,14 @@ const (
 )
 
 // Formats lists every format.
-func Formats() []Format { return []Format{Table, JSON, CSV, TSV, Markdown} }
+func Formats() []Format { return []Format{Table, Text, JSON, CSV, TSV, Markdown} }
 
 // ParseFormat returns the format with a name.
 func ParseFormat(name string) (Format, error) {
 	if f := Format(strings.ToLower(name)); slices.Contains(Formats(), f) {
 		return f, nil
 	}
-	return "", fmt.Errorf("unknown format %q; use table, json, csv, tsv or markdown", name)
+	return "", fmt.Errorf("unknown format %q; use table, text, json, csv, tsv or markdown", name)
 }
 
 // Output is somewhere that results are printed.
@@ -85,23 +86,21 @@ func (o Output) Print(ctx context.Context, t *column.Type, v reflect.Value) erro
 	case t == nil:
 		return o.text(map[Format]string{Table: "nil", Markdown: "nil", JSON: "null"}[o.Format])
 	case o.Format == JSON && shapeOf(t) != sequence:
-		return o.encode(ctx, table.JSON, rows{scalar, t, p, 1})
+		return o.encode(ctx, rows{scalar, t, p, 1}, false)
 	}
 	r := rowsOf(t, p)
 	switch {
 	case o.MaxRows > 0 && r.n > o.MaxRows:
 		return fmt.Errorf("%s are too many to print", Count(r.n, "row"))
-	case o.Format == JSON:
-		return o.encode(ctx, table.JSON, r)
+	case o.Format == JSON, o.Format == Text:
+		return o.encode(ctx, r, false)
 	}
 	r, err := r.spread()
 	switch {
 	case err != nil:
 		return err
-	case o.Format == CSV:
-		return o.encode(ctx, table.CSV, r)
-	case o.Format == TSV:
-		return o.encode(ctx, table.TSV, r)
+	case o.Format == CSV, o.Format == TSV:
+		return o.encode(ctx, r, r.shape != scalar)
 	case r.shape == scalar:
 		text := string(new(table.Printer).AppendText(nil, t, p))
 		if o.Format == Markdown {
@@ -123,6 +122,12 @@ func (o Output) Print(ctx context.Context, t *column.Type, v reflect.Value) erro
 // Print is Output.Print for a value of a compiled type.
 func Print[T any](ctx context.Context, o Output, value T) error {
 	return o.Print(ctx, column.TypeFor[T](), reflect.ValueOf(value))
+}
+
+// Stream writes one of a series of slices, a line for each element. The formats
+// that need every row before they can lay out the first give way to Text.
+func (o Output) Stream(ctx context.Context, t *column.Type, slice reflect.Value, first bool) error {
+	return o.encode(ctx, rows{sequence, t.Elem, slice.UnsafePointer(), slice.Len()}, first)
 }
 
 // text prints a lone value. A screen gets no more than it can hold.

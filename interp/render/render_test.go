@@ -62,6 +62,32 @@ func requests() []request {
 	return rs
 }
 
+func TestTheLeastTellingColumnsAreLeftOut(t *testing.T) {
+	type pkg struct {
+		Channel      string
+		Kind         int
+		Build, Again string
+		Dir, Name    string
+	}
+	rows := []pkg{{"main", 1, "h1", "h1", "/var/cache/packages/go", "go"}, {"main", 1, "h2", "h2", "/var/cache/packages/jq", "jq"}}
+	expect(t, printed(t, Screen{Width: 20, Height: 20}, Table, rows), `
+┌───────┬──────┐
+│ Build │ Name │
+├───────┼──────┤
+│ h1    │ go   │
+│ h2    │ jq   │
+└───────┴──────┘
+  4 more columns: C…
+`)
+}
+
+func TestTextIsEscapedOnAScreen(t *testing.T) {
+	expect(t, printed(t, Screen{Width: 20, Height: 20}, Text, []string{"a\x1b[2J", "b"}), `
+a\x1b[2J
+b
+`)
+}
+
 func TestFormats(t *testing.T) {
 	expect(t, printed(t, Screen{}, Table, requests()), `
 ┌────────────┬─────────┬─────────────┬───────┬────────┐

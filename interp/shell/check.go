@@ -19,6 +19,7 @@ type checker struct {
 	session *shell       // nil until a step needs one
 	printed bytes.Buffer // by the step in hand: its results, and its error if it failed
 	said    bytes.Buffer // by the step in hand, on standard error
+	metFile bool         // a step differs whose save was refused because its path exists
 }
 
 // check replays a file's transcripts, and prints how their results differ, or rewrites them.
@@ -52,6 +53,7 @@ func (sh *shell) check(ctx context.Context, path string) error {
 			continue
 		}
 		differing++
+		c.metFile = c.metFile || c.session.metFile
 		if sh.settings.update {
 			step.Output = slices.Concat(before, got, after)
 		} else if err := sh.printText(func(screen render.Screen) string { return describeDifference(screen, path, step, want, got) }); err != nil {
@@ -63,6 +65,8 @@ func (sh *shell) check(ctx context.Context, path string) error {
 	case differing == 0:
 		sh.remark(fmt.Sprintf("%s: ok, %s compared", path, render.Count(compared, "result")))
 		return nil
+	case c.metFile:
+		return fmt.Errorf("%s: %d of %s changed, and a save found its path taken; remove that, or add --overwrite", path, differing, render.Count(compared, "result"))
 	case sh.settings.update:
 		sh.remark(fmt.Sprintf("%s: %s rewritten", path, render.Count(differing, "result")))
 		return replaceFile(path, document.String())
@@ -78,6 +82,7 @@ func (c *checker) run(ctx context.Context, step *transcript.Step) (comparable bo
 		}
 	}
 	sh := c.session
+	sh.metFile = false
 	defer sh.console.flush()
 	if step.Entry == "" {
 		_ = sh.report(sh.runScripts(ctx))

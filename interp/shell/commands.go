@@ -2,12 +2,14 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gospark/gospark/interp/complete"
 	"github.com/gospark/gospark/interp/render"
+	"github.com/gospark/gospark/rdd/format/infer"
 )
 
 // command is one of the colon commands.
@@ -26,7 +28,7 @@ type command struct {
 func (sh *shell) commands() []command {
 	return []command{
 		{name: "open", arguments: "[NAME] [PATH...]", summary: "recognise a format, and read it as records",
-			detail: "Prints the Go that reads the files and runs it, binding NAME (default data), then shows the first rows. With no PATH it opens the files of the command line. --as FORMAT overrides what was recognised.",
+			detail: "Prints the Go that reads the files and runs it, binding NAME (default data), then shows the first rows. With no PATH it opens the files of the command line. --as FORMAT overrides what was recognised, with one of: " + strings.Join(infer.Formats(), ", ") + ".",
 			run:    sh.open, complete: completeOpen},
 		{name: "rejects", summary: "lines that the last job set aside",
 			detail: "Shows the first of them, with file, line and reason. The method Rejects gives them all, as a dataset.",
@@ -54,8 +56,11 @@ func (sh *shell) commands() []command {
 		{name: "doc", arguments: "[NAME]", summary: "documentation; with no NAME, every operation",
 			detail: "NAME may be an operation (Filter, PairRDD.Join), a package or its member (strings.Cut), or one of your own names.",
 			run:    sh.showDoc, complete: sh.completeTopic},
-		{name: "format", arguments: "[F]", summary: "print results as table, json, csv, tsv or markdown",
+		{name: "format", arguments: "[F]", summary: "results as table, text, json, csv, tsv or markdown",
 			run: sh.setFormat, complete: completeFormat, changes: true},
+		{name: "overwrite", arguments: "[on|off]", summary: "let saves replace what exists, as --overwrite does",
+			detail: "It lasts through :replay and :reset. :save, :record and --resume leave it out, so that nothing is replaced later unasked.",
+			run:    sh.setOverwrite, complete: completeSwitch},
 		{name: "history", arguments: "[TEXT]", summary: "this session's entries, or earlier ones with TEXT", run: sh.showHistory, varies: true},
 		{name: "edit", arguments: "[N|FILE]", summary: "edit an entry in $EDITOR, then run it",
 			detail: "Opens the last entry, entry N, or a script. Nothing runs if you leave an entry unchanged.",
@@ -90,6 +95,8 @@ func (sh *shell) findCommand(name string) (command, error) {
 	switch name {
 	case "exit":
 		name = "quit"
+	case "o":
+		name = "open"
 	case "h", "?", "":
 		name = "help"
 	}
@@ -132,4 +139,21 @@ func (sh *shell) setFormat(_ context.Context, name string) error {
 		sh.format = format
 	}
 	return err
+}
+
+func (sh *shell) setOverwrite(_ context.Context, state string) error {
+	switch state {
+	case "on", "off":
+		sh.settings.overwrite = state == "on"
+		sh.session.SetOverwrite(sh.settings.overwrite)
+	case "":
+	default:
+		return errors.New("usage: :overwrite [on|off]")
+	}
+	if sh.settings.overwrite {
+		sh.remark("a save may replace a file or a directory of parts, until :overwrite off")
+	} else {
+		sh.remark("a save refuses a path that exists, until :overwrite on")
+	}
+	return nil
 }

@@ -67,6 +67,72 @@ func TestHabitsGetAdvice(t *testing.T) {
 	runShell(t, "", "lines.Count()", "app.log").is(1, "", "code goes after -e")
 }
 
+func TestWrongFunctionsGetAdvice(t *testing.T) {
+	inDirectory(t, "app.log", appLog)
+	for entry, advice := range map[string]string{
+		`data.CountBy("ip")`:         `CountBy takes a func(Access) K, not "ip"; write func(a Access) string { return a.IP }` + "\n",
+		`data.TopBy(3, nil)`:         "TopBy takes a func(Access) K, not nil\n",
+		`data.Filter("IP")`:          `Filter takes a func(Access) bool, not "IP"` + "\n",
+		`sc.Accumulator()`:           "cannot infer N\n",
+		`lines.Map(strconv.Atoi)`:    "; TryMap takes",
+		`lines.Foreach(fmt.Println)`: "Print()",
+		`data.Map(func(a Access) (string, int) { return a.IP, 1 })`:                        "; MapToPair takes",
+		`data.Map(func(a Access) string { return a.IP, 1 })`:                               "; MapToPair takes",
+		`lines.Map(func(l string) int { return strconv.Atoi(l) })`:                         "too many return values; TryMap takes",
+		`lines.Filter(func(l string) bool { return strconv.ParseBool(l) })`:                "inside the function",
+		`lines.Map(func(l string) int { return func() int { return strconv.Atoi(l) }() })`: "too many return values\n",
+	} {
+		runShell(t, "data := lines.ParseAccess()\n"+entry, "app.log").is(1, "", advice)
+	}
+}
+
+func TestErrorsNameARedeclaredType(t *testing.T) {
+	const script = "type T struct{ A int }\nold := sc.Parallelize([]T{{1}})\ntype T struct{ A, B int }\n"
+	const advice = "; T was redeclared in entry 3, so define old again: it has the old T\n"
+	for _, entry := range []string{
+		"old.Filter(func(T) bool { return true })", "old.Cache().Map(func(T) int { return 1 })",
+		"var fresh RDD[T] = old", "old.First().B", "sc.Parallelize([]T{}).Union(old)",
+	} {
+		runShell(t, script+entry).is(1, "", advice)
+	}
+	runShell(t, script+"old.Take(`1`)").is(1, "", "in argument to old.Take\n")
+	runShell(t, "old := sc.Parallelize([]Line{})\ntype Line int\nold.Filter(func(Line) bool { return true })").is(1, "", "which entry 2 hides")
+}
+
+func TestPlainLinesForAPipeline(t *testing.T) {
+	const log = "POST a\tb\\c\nGET d\nPOST \x1b[1m\"e\"\n"
+	const posts = "POST a\tb\\c\nPOST \x1b[1m\"e\"\n"
+	runShell(t, log, "--split-size=4", "-e", `lines.Grep("POST").Print()`).is(0, posts)
+	runShell(t, log, "--format=text", "-e", `lines.Grep("POST").Take(2)`).is(0, posts)
+	runShell(t, log, "--format=text", "-e", `lines.Grep("PUT").Print(); lines.First()`).is(0, "POST a\tb\\c\n")
+	const pairs = "sc.Range(0, 2, 3).MapToPair(func(n int) (int, bool) { return n, n > 0 }).Print()"
+	for format, want := range map[string]string{
+		"table": "0\tfalse\n1\ttrue\n",
+		"csv":   "Key,Value\n0,false\n1,true\n",
+		"json":  `{"Key":0,"Value":false}` + "\n" + `{"Key":1,"Value":true}` + "\n",
+	} {
+		runShell(t, pairs, "--format", format).is(0, want)
+	}
+	runShell(t, "sc.Range(0, 2, 2).Map(func(n int) int { return 1 / (1 - n) }).Print()").is(1, "1\n", "divide by zero")
+}
+
+func TestReplayingASave(t *testing.T) {
+	inDirectory(t)
+	const save = "sc.Range(0, 2).SaveAsTextFile(`out.txt`)\n"
+	runShell(t, save+":replay").is(1, "", "out.txt already exists; save under another name, or start with --overwrite")
+	runShell(t, ":overwrite on\n"+save+":replay\n:record t.txt\n:overwrite off\n"+save).is(1, "", "wrote 1 entry", "stdin:6:16: ")
+	recorded := fileText(t, "t.txt")
+	runShell(t, "", "--check", "t.txt", "--update").is(1, "", "add --overwrite")
+	if fileText(t, "t.txt") != recorded {
+		t.Error("the refusal was recorded as the result")
+	}
+	runShell(t, "", "--check", "t.txt", "--overwrite").is(0, "", "t.txt: ok")
+}
+
+func TestHelpListsTheFormatsOfOpen(t *testing.T) {
+	runShell(t, ":help o").shows("--as", "logfmt")
+}
+
 func TestAPanicPointsAtItsStep(t *testing.T) {
 	const step = "Map(func(n int) int { return 1 / n })"
 	runShell(t, "sc.Range(0, 2).\n\t"+step+".\n\tSum()").is(1, "", "stdin:2:2: Map (entry 1): panic", "    "+step+".\n    ^\n")

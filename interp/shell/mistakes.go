@@ -27,8 +27,10 @@ func (sh *shell) withSuggestion(err error, source check.Source) error {
 	// go/types starts with the whole chain, which the excerpt shows anyway, and may have its own guess.
 	message := mistake.Message
 	if _, reason, found := strings.Cut(message, " undefined (type "); found {
-		reason, _, _ = strings.Cut(strings.TrimSuffix(reason, ")"), ", but does have ")
-		message = reason
+		reason, advice, advised := strings.Cut(reason, "); ")
+		if message, _, _ = strings.Cut(strings.TrimSuffix(reason, ")"), ", but does have "); advised {
+			message += "; " + advice
+		}
 	}
 	message, _, _ = strings.Cut(message, " (but have ")
 	switch meant := complete.Meant(sh.session.Checker(), source.Text, offset); {
@@ -56,16 +58,25 @@ func withAdvice(err error, source check.Source) error {
 		{`^\[\]Pair\[.* has no field or method Plot`, ``, "leave out the action, since a dataset's Plot(n) draws its n largest"},
 		{`^\[\].* has no field or method`, ``, "an action gives a slice, and sc.Parallelize makes a dataset of one"},
 		{`(Parse\w+|CSVFile|ParquetFile), cannot infer`, ``, "name the records' type in brackets, as in ParseJSON[Event](); :open FILE declares one"},
+		{`^cannot use fmt\.Print.* in argument to .*Foreach$`, ``, "a dataset's Print() prints each record on a line"},
 		{`\) is not used$`, `func\(.*\) \S+ \{`, "a function gives its result with return"},
 		{`rune literal`, `'[^'\\]{2,}'`, "strings go in double quotes or backquotes"},
 		{`unknown escape`, `"`, "a regexp goes in backquotes, as in `\\d+`"},
 	} {
 		if regexp.MustCompile(habit.message).MatchString(mistake.Message) && regexp.MustCompile(habit.code).MatchString(source.Text) {
-			message, _, _ := strings.Cut(mistake.Message, " (declared at api.go")
-			return &check.Error{Position: mistake.Position, Message: message + "; " + habit.advice}
+			return &check.Error{Position: mistake.Position, Message: mistake.Message + "; " + habit.advice}
 		}
 	}
 	return err
+}
+
+// withOverwriteAdvice adds to the error of a save whose path exists the way to replace it from here.
+func (sh *shell) withOverwriteAdvice(err error) error {
+	sh.metFile = true
+	if sh.prompter == nil {
+		return fmt.Errorf("%w; save under another name, or start with --overwrite", err)
+	}
+	return fmt.Errorf("%w; save under another name, or type :overwrite on and try again", err)
 }
 
 // atFailedStep points a job's failure at the step that failed, rather than at the action.

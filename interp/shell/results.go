@@ -10,7 +10,7 @@ import (
 	"github.com/gospark/gospark/interp/render"
 )
 
-// This file prints what entries give: their values, their new variables, and Show and Plot.
+// This file prints what entries give: their values, their new variables, and Show, Print and Plot.
 
 // printResult describes an entry's new variables, and prints its values.
 func (sh *shell) printResult(ctx context.Context, result interp.Result) error {
@@ -23,7 +23,7 @@ func (sh *shell) printResult(ctx context.Context, result interp.Result) error {
 		}
 		if isDataset := strings.HasPrefix(strings.TrimPrefix(v.TypeName, "Pair"), "RDD["); isDataset && !sh.saidLazy {
 			sh.saidLazy = !sh.restoring
-			sh.remark("  note: an action gives its records, as in " + v.Name + ".Show() or .Collect()")
+			sh.remark("  note: an action gives its records, as in " + v.Name + ".Show() for the first, or .Print() for all")
 		}
 	}
 	return nil
@@ -105,6 +105,12 @@ func (sh *shell) show(v interp.Value, more bool) error {
 
 // shownInFull is how many rows Show prints whatever the screen's height.
 const shownInFull = 1000
+
+func (sh *shell) stream(records interp.Value, first bool) error {
+	return sh.console.print(sh.format, func(o render.Output) error {
+		return o.Stream(sh.runningContext(), records.Type, records.Value, first)
+	})
+}
 
 func (sh *shell) plot(pairs interp.Value, rows int) error {
 	return sh.console.print(sh.format, func(o render.Output) error {

@@ -19,6 +19,7 @@ import (
 	"github.com/gospark/gospark/interp/shell/report"
 	"github.com/gospark/gospark/interp/shell/state"
 	"github.com/gospark/gospark/rdd/engine"
+	rddsource "github.com/gospark/gospark/rdd/source"
 )
 
 // shell is a session with its streams and its records.
@@ -38,6 +39,7 @@ type shell struct {
 	written   []fs.FileInfo  // by :save and :record
 	noted     []string       // the notes of the last entry that ran a job
 	failed    bool           // some failure has been reported
+	metFile   bool           // a save has been refused because its path exists
 	restoring bool           // entries are being replayed by --resume, in silence
 	followed  bool           // more of a script comes after the entry in hand
 	aside     bool           // Show prints to standard error
@@ -77,7 +79,7 @@ func (sh *shell) restart() error {
 		Strict: s.strict, Overwrite: s.overwrite, Interpret: s.interpret,
 		Files: s.files, Vars: s.vars,
 		Stdout: sh.console.stdout(true), Stderr: sh.console.stderr(),
-		Show: sh.show, Plot: sh.plot,
+		Show: sh.show, Print: sh.stream, Plot: sh.plot,
 		Finished: func(job *engine.Report) {
 			sh.mu.Lock()
 			defer sh.mu.Unlock()
@@ -185,6 +187,8 @@ func (sh *shell) evaluate(ctx context.Context, source check.Source, printed *out
 func (sh *shell) explainFailure(err error, source check.Source) error {
 	exit, exits := errors.AsType[*eval.ExitError](err)
 	switch {
+	case errors.Is(err, rddsource.ErrExists):
+		return sh.withOverwriteAdvice(err)
 	case !exits:
 		return sh.atFailedStep(withAdvice(sh.withSuggestion(err, source), source))
 	case exit.Fatal && sh.prompter != nil:

@@ -52,6 +52,10 @@ func completeFormat(typed string) complete.Completion {
 	return complete.Word(render.Formats(), typed, 0)
 }
 
+func completeSwitch(typed string) complete.Completion {
+	return complete.Word([]string{"on", "off"}, typed, 0)
+}
+
 // completePath completes the last word, spelling it so that transcript.Words reads it back.
 func completePath(argument string) complete.Completion {
 	start := len(argument)

@@ -49,9 +49,10 @@ func (s *Sink) replaceable() (fs.FileInfo, error) {
 	return existing, nil
 }
 
-func (s *Sink) exists() error {
-	return fmt.Errorf("%s already exists; save under another name, or start with --overwrite", s.name)
-}
+// ErrExists is wrapped by the error of a save that SaveOptions.Overwrite would have allowed.
+var ErrExists = errors.New("already exists")
+
+func (s *Sink) exists() error { return fmt.Errorf("%s %w", s.name, ErrExists) }
 
 const successName = "_SUCCESS"
 

@@ -88,7 +88,7 @@ func TestWhatASaveMayReplace(t *testing.T) {
 		check(t, save(path, SaveOptions{}, []string{"old\n", "older\n"}, func() {}))
 		check(t, os.Chmod(path, 0o700))
 		check(t, os.Symlink(path, "link"+path))
-		wantError(t, saveNew(path, SaveOptions{}), path+" already exists", "--overwrite")
+		wantError(t, saveNew(path, SaveOptions{}), path+" already exists")
 		wantError(t, saveNew("link"+path, SaveOptions{Overwrite: true, Inputs: textFile(path).Paths()}), "is an input")
 		wantRecords(t, textFile(path), "old", "older")
 		check(t, saveNew(path, SaveOptions{Overwrite: true}))
