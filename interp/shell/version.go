@@ -10,7 +10,7 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") && !strings.HasPrefix(info.Main.Version, "v0.0.0-") {
 		return strings.TrimPrefix(info.Main.Version, "v")
 	}
-	return "0.1.0"
+	return "0.2.0"
 }
 
 // build says what the binary was made from and for.
