@@ -16,6 +16,10 @@ import (
 // shownRows is how many rows a dataset's Show prints unless it is told.
 const shownRows = 20
 
+// printedTogether is how many partitions Print computes at once. It is not the number of cores,
+// which must not change how what a function prints falls among the records.
+const printedTogether = 4
+
 // action returns the method of RDD or PairRDD that returns no one dataset, or nil.
 func action(name string) operation {
 	switch name {
@@ -144,7 +148,7 @@ func printAll(c *call) (reflect.Value, error) {
 	}
 	var failure error
 	first := true
-	err := c.dataset().AllSlices(c.action(), func(records reflect.Value) bool {
+	err := c.dataset().AllSlices(c.action(), printedTogether, func(records reflect.Value) bool {
 		failure, first = printRecords(c.records(records), first), false
 		return failure == nil
 	})

@@ -47,7 +47,7 @@ const (
 // All passes each record to yield until it returns false. It holds one partition at a time, or a few
 // small ones, and no task runs while yield does, so yield may run other actions.
 func (d *Dataset) All(call Action, yield func(reflect.Value) bool) error {
-	return d.AllSlices(call, func(records reflect.Value) bool {
+	return d.AllSlices(call, 1, func(records reflect.Value) bool {
 		for i := range records.Len() {
 			if !yield(records.Index(i)) {
 				return false
@@ -58,7 +58,8 @@ func (d *Dataset) All(call Action, yield func(reflect.Value) bool) error {
 }
 
 // AllSlices is All that passes on, as one slice, the records that it holds at a time.
-func (d *Dataset) AllSlices(call Action, yield func(records reflect.Value) bool) error {
+// After the first partition it computes at least ahead of them together, while they fit in memory.
+func (d *Dataset) AllSlices(call Action, ahead int, yield func(records reflect.Value) bool) error {
 	var escaped any
 	_, err := run(d, call, func(a *action) (_ struct{}, err error) {
 		// The job must end even when the loop's body panics.
@@ -68,7 +69,7 @@ func (d *Dataset) AllSlices(call Action, yield func(records reflect.Value) bool)
 			together = min(together, len(left))
 			records, err := a.collect(d, left[:together]...)
 			if err != nil && together > 1 {
-				together = 1 // the records before the partition that fails come first
+				together, ahead = 1, 1 // the records before the partition that fails come first
 				continue
 			}
 			if err != nil {
@@ -82,7 +83,7 @@ func (d *Dataset) AllSlices(call Action, yield func(records reflect.Value) bool)
 			} else {
 				together /= 2
 			}
-			together = max(together, 1)
+			together = max(together, ahead)
 		}
 		return struct{}{}, nil
 	})
