@@ -217,7 +217,10 @@ total := 0`)
 	s.refuse(`var unset RDD[int]; unset.Count()`, "never assigned")
 	s.refuse(`sc.TextFile("no-such.log")`, "no-such.log")
 	s.refuse(`words.Pipe("grep -v a")`, "no shell")
-	s.expect(`ints.Sum(), total`, "6 0")
+	s.refuse(`ints.Summarize(func(n int) (int, struct{ M int "agg:\"mean\"" }) { panic(n) })`, "field M", "float64")
+	s.refuse(`ints.Map(func(int) time.Time { return time.Time{} }).Between("2024-03-05", "2024-03-04")`, "earlier time first")
+	s.refuse(`ints.SaveAsCSV("ints.parquet")`, "SaveAsParquet")
+	s.expect(`ints.Sum(), total, sc.Range(0, 0).Mean()`, "6 0 NaN")
 }
 
 func TestRejectsAreCountedCachedOrNot(t *testing.T) {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"regexp"
+	"strings"
 	"sync/atomic"
 
 	"github.com/gospark/gospark/rdd/column"
@@ -25,6 +28,9 @@ var errReplanned = errors.New("a step changed its plan during the save")
 
 // Save writes the records, described by t, to a file or a directory of parts: all of them or nothing.
 func (d *Dataset) Save(call Action, t *column.Type, format table.Format, path string) error {
+	if strings.EqualFold(filepath.Ext(path), ".parquet") {
+		return fmt.Errorf("%s: it does not write Parquet, as the name %s says; use SaveAsParquet, or another name", call.Name, path)
+	}
 	if format == table.CSV && namesTSV(path) {
 		format = table.TabbedCSV
 	}

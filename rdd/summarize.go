@@ -161,6 +161,9 @@ func newSummary(t *column.Type, tag string) (summary, error) {
 			s.method, s.accumulators = optional, append(s.accumulators, sum(column.TypeFor[int]()))
 		}
 	case "mean":
+		if k := s.number.Kind; (k.Signed() || k.Unsigned()) && !s.number.IsDuration() {
+			return s, fmt.Errorf("a mean is seldom a whole number, so %s would lose part of it; declare the field float64", t.Name)
+		}
 		s.method, s.accumulators = averaged, []shuffle.Accumulator{sum(column.TypeFor[float64]()), sum(column.TypeFor[int]())}
 	default:
 		q, err := parsePercentile(tag)

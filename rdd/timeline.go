@@ -28,6 +28,9 @@ func (d *Dataset) Between(from, to string) (*Dataset, error) {
 			}
 		}
 	}
+	if from != "" && to != "" && bounds[1].Before(bounds[0]) {
+		return nil, fmt.Errorf("%q is after %q, so nothing lies between them; give the earlier time first", from, to)
+	}
 	within := func(t *time.Time) bool {
 		return t != nil && (from == "" || !t.Before(bounds[0])) && (to == "" || t.Before(bounds[1]))
 	}

@@ -374,17 +374,17 @@ func TestSummarize(t *testing.T) {
 		Since   time.Time `agg:"min"`
 		Odd     struct {
 			Sum    *int
-			Mean   *int `agg:"mean"`
-			Median *int `agg:"p50"`
-			First  *int `agg:"first"`
-			Max    *int `agg:"max"`
+			Mean   *float64 `agg:"mean"`
+			Median *int     `agg:"p50"`
+			First  *int     `agg:"first"`
+			Max    *int     `agg:"max"`
 		}
 	}
 	at := func(i int) time.Time { return time.Unix(int64(100-i), 0).UTC() }
 	summarized := r.ok(r.ok(r.context.Range(0, 11, 3)).Summarize(functiontest.Func(func(i int) (int, summary) {
 		s := summary{N: 1, Mean: float32(i), Slowest: int16(-i), P90: i, First: strconv.Itoa(i), Last: strconv.Itoa(i), Since: at(i)}
 		if i%2 == 1 {
-			s.Odd.Sum, s.Odd.Mean, s.Odd.Median, s.Odd.First, s.Odd.Max = &i, &i, &i, &i, &i
+			s.Odd.Sum, s.Odd.Mean, s.Odd.Median, s.Odd.First, s.Odd.Max = &i, new(float64(i)), &i, &i, &i
 		}
 		return i / 10, s
 	})))
@@ -393,7 +393,7 @@ func TestSummarize(t *testing.T) {
 		{1, summary{N: 1, Mean: 10, Slowest: -10, P90: 10, First: "10", Last: "10", Since: at(10)}},
 	}
 	odd := &want[0].Value.Odd
-	odd.Sum, odd.Mean, odd.Median, odd.First, odd.Max = new(25), new(5), new(5), new(1), new(9)
+	odd.Sum, odd.Mean, odd.Median, odd.First, odd.Max = new(25), new(5.0), new(5), new(1), new(9)
 	expectRecords(r, inKeyOrder(recordsOf[keyed[int, summary]](r, summarized)), want)
 }
 

@@ -238,6 +238,7 @@ func TestLibraryStandInsMatchTheLibrary(t *testing.T) {
 		"func() (v struct{ A string; N float64 }, err error) { err = json.Unmarshal([]byte(`{\"a\":\"`+s+`\",\"N\":`+s+`}`), &v); return }()",
 		`strings.IndexByte(s, '0'), strings.Index(s, "9:59")`, `strings.TrimPrefix(s, "20"), strings.TrimSuffix(s, s[len(s)/2:])`, `strings.CutPrefix(s, "-")`, `strings.CutSuffix(s, ":59")`,
 		`func() (a, b [3]int) { t, _ := time.Parse(time.DateTime, s); z := t.In(time.FixedZone("", 5400)); return [3]int{t.Hour(), t.Minute(), int(t.Weekday())}, [3]int{z.Hour(), z.Minute(), int(z.Weekday())} }()`,
+		`Field(s, -1) + Field(s, 1), Field(s, -3) + Field(s, len(s)%5-2)`,
 		"strings.ToLower(s), strings.ToUpper(s)", `strings.ReplaceAll(s, "a", "<>"), strings.ReplaceAll(s, "", "-")`,
 		`strings.Split(s, "") == nil, len(strings.SplitN(s, "-", 0))`, `strings.SplitN(s, "-", 2), strings.Split(s, "ab")`,
 		"strings.FieldsFunc(s, unicode.IsSpace), strings.FieldsFunc(s, func(c rune) bool { return 99/(c-'x') < 0 })",

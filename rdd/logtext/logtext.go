@@ -10,12 +10,15 @@ import (
 	"github.com/gospark/gospark/rdd/scan"
 )
 
-// Field is awk's $n: the whole line for 0, and "" past the end.
+// Field is awk's $n: the whole line for 0, and "" past the end. A negative n counts back from the end.
 func Field(line string, n int) string {
 	if n == 0 {
 		return line
 	}
-	field, _ := scan.Blanks().Field(line, n-1)
+	if n > 0 {
+		n--
+	}
+	field, _ := scan.Blanks().Field(line, n)
 	return field
 }
 

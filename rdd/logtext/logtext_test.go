@@ -17,7 +17,7 @@ func checkEach(t *testing.T, f func(string) string, cases map[string]string) {
 
 func TestField(t *testing.T) {
 	const line = "  a\tb  c\u00a0d "
-	for n, want := range map[int]string{-1: "", 0: line, 1: "a", 2: "b", 3: "c\u00a0d", 4: "", 1 << 62: ""} {
+	for n, want := range map[int]string{-4: "", -3: "a", -1: "c\u00a0d", 0: line, 1: "a", 2: "b", 3: "c\u00a0d", 4: "", 1 << 62: ""} {
 		if got := Field(line, n); got != want {
 			t.Errorf("$%d is %q, want %q", n, got, want)
 		}

@@ -100,12 +100,12 @@ func (sep *Separator) fieldCount(row string, marks int) (count int, ok bool) {
 	return (marks + 1) / 2, true
 }
 
-// Field returns field n of row, counting from 0, and whether there is one.
+// Field returns field n of row, counting from 0 or back from -1, and whether there is one.
 func (sep *Separator) Field(row string, n int) (string, bool) {
-	if n < 0 || n >= sep.limit || n > len(row) {
+	if n >= sep.limit || n > len(row) {
 		return "", false
 	}
-	if sep.spaces != nil {
+	if sep.spaces != nil && n >= 0 {
 		var out [3]int
 		sep.marks(out[:], []string{row}, []int{2 * n, 2*n + 1, math.MaxInt}, 2*n+2)
 		if count, ok := sep.fieldCount(row, out[2]); ok {
@@ -113,7 +113,11 @@ func (sep *Separator) Field(row string, n int) (string, bool) {
 		}
 	}
 	var scratch [32]string
-	if fields := sep.appendSlowly(scratch[:0], row, n+1); n < len(fields) {
+	fields := sep.appendSlowly(scratch[:0], row, n+1)
+	if n < 0 {
+		n += len(fields)
+	}
+	if n >= 0 && n < len(fields) {
 		return fields[n], true
 	}
 	return "", false
@@ -172,7 +176,7 @@ func word(row string, start, end uint32) string {
 	return unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(row)), start)), end-start)
 }
 
-// appendSlowly appends the fields of row, or at least the first most of them, where marks cannot find them.
+// appendSlowly appends the fields of row, or at least the first most of them if that is positive, where marks cannot find them.
 func (sep *Separator) appendSlowly(dst []string, row string, most int) []string {
 	switch {
 	case sep == unicodeSpaces:

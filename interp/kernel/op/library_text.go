@@ -245,7 +245,7 @@ func logFunction(name string) *Op {
 	roomy := func(s string) int { return len(s) + 16 }
 	switch name {
 	case "gospark.Field":
-		return apply2(name, Panics|Costly, logtext.Field)
+		return apply2(name, Costly, logtext.Field)
 	case "gospark.Route":
 		return build1(name, 0, roomy, logtext.AppendRoute)
 	case "gospark.Template":

@@ -8,6 +8,9 @@ import (
 	"github.com/gospark/gospark/interp/kernel/op"
 )
 
+// maxField bounds the fields that are picked without building the others.
+const maxField = 1 << 12
+
 // splitter returns the name of the function by which in cuts a string into fields, if its way of cutting is fixed.
 func splitter(in *ir.Instr) string {
 	switch {
@@ -20,7 +23,7 @@ func splitter(in *ir.Instr) string {
 			return in.Op.Name
 		}
 	case in.Is("gospark.Field"):
-		if n, ok := in.Args[1].Int(); ok && n > 0 {
+		if n, ok := in.Args[1].Int(); ok && n != 0 && n > -maxField {
 			return in.Op.Name
 		}
 	}
@@ -73,8 +76,9 @@ func pickFields(f *ir.Func) {
 func (p *picking) addUses(f *ir.Func, call *ir.Instr, uses [][]ir.Use) bool {
 	if call.Is("gospark.Field") {
 		n, _ := call.Args[1].Int()
-		p.args, p.want = call.Args[:1], []int{n - 1}
-		p.edits = append(p.edits, func(_ *ir.Value, field func(int) *ir.Value) { call.ReplaceWith(field(n - 1)) })
+		n -= count(n > 0)
+		p.args, p.want = call.Args[:1], []int{n}
+		p.edits = append(p.edits, func(_ *ir.Value, field func(int) *ir.Value) { call.ReplaceWith(field(n)) })
 		return true
 	}
 	for _, u := range uses[call.Outs[0].ID] {
@@ -90,7 +94,6 @@ func (p *picking) addUses(f *ir.Func, call *ir.Instr, uses [][]ir.Use) bool {
 }
 
 func (p *picking) addIndex(f *ir.Func, index *ir.Instr, uses [][]ir.Use) bool {
-	const maxField = 1 << 12
 	n, ok := fieldNumber(index)
 	loads := uses[index.Outs[0].ID]
 	if !ok || max(n, -n) > maxField || slices.ContainsFunc(loads, func(u ir.Use) bool { return !u.Instr.Is("load") }) {

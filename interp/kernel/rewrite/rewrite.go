@@ -177,11 +177,6 @@ func simplifyValues(f *ir.Func, in *ir.Instr, uses [][]ir.Use) bool {
 		}
 	case "<", "<=", "==":
 		return indexAsContains(f, in, uses)
-	case "gospark.Field":
-		if n, ok := in.Args[1].Int(); ok && n > 0 && in.Op.Is(op.Panics) {
-			in.Op = in.Op.With(op.Costly)
-			return true
-		}
 	}
 	return false
 }
