@@ -3,7 +3,6 @@ package interp
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"reflect"
 
 	"github.com/gospark/gospark/interp/eval"
@@ -38,9 +37,6 @@ func action(name string) operation {
 	case "Mean":
 		return returning(func(d *rdd.Dataset, a rdd.Action) (float64, error) {
 			stats, err := d.Stats(a)
-			if stats.Count == 0 {
-				return math.NaN(), err
-			}
 			return stats.Mean, err
 		})
 	case "Histogram":

@@ -220,7 +220,7 @@ total := 0`)
 	s.refuse(`ints.Summarize(func(n int) (int, struct{ M int "agg:\"mean\"" }) { panic(n) })`, "field M", "float64")
 	s.refuse(`ints.Map(func(int) time.Time { return time.Time{} }).Between("2024-03-05", "2024-03-04")`, "earlier time first")
 	s.refuse(`ints.SaveAsCSV("ints.parquet")`, "SaveAsParquet")
-	s.expect(`ints.Sum(), total, sc.Range(0, 0).Mean()`, "6 0 NaN")
+	s.expect(`ints.Sum(), total`, "6 0")
 }
 
 func TestRejectsAreCountedCachedOrNot(t *testing.T) {

@@ -106,12 +106,13 @@ func checkFields(t *testing.T, sep *Separator, text string, fields []string, wan
 	NewPicker(sep, want, countTo).Pick([]string{"p q,r", "", text}, out, counts)
 	for k, n := range want {
 		countTo = max(countTo, n+1)
+		at := n
 		if n < 0 {
-			n += len(fields)
+			at += len(fields)
 		}
-		field, present := "", n >= 0 && n < len(fields)
+		field, present := "", at >= 0 && at < len(fields)
 		if present {
-			field = fields[n]
+			field = fields[at]
 		}
 		if got, ok := sep.Field(text, n); got != field || ok != present || out[k][2] != field {
 			t.Fatalf("%+v: field %d of %q is %q, %v, picked as %q; want %q", sep, n, text, got, ok, out[k][2], field)
