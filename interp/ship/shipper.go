@@ -43,6 +43,8 @@ type Shipper struct {
 	lastEvent  *spark.Record
 	generation int
 	extendedAt int // the last entry that declared methods on an earlier type
+	// assigned is a variable of the library's that some entry assigns to, which no worker would.
+	assigned *ssa.Global
 }
 
 // recipe is the record of a call or of a broadcast's value. It keeps no dataset alive.
@@ -104,10 +106,18 @@ func (s *Shipper) Undefined(name string) { s.log(eventRecord{Kind: undefined, Na
 func (s *Shipper) Checked(entry *check.Entry) {
 	s.addEntry(entry)
 	s.log(eventRecord{Kind: checked, Source: entry.Source})
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if len(entry.Extended) > 0 {
-		s.mu.Lock()
-		defer s.mu.Unlock()
 		s.extendedAt = entry.Entry
+	}
+	for _, fn := range entry.Functions {
+		for instr, operand := range check.Operands(fn) {
+			store, stores := instr.(*ssa.Store)
+			if global, ok := operand.(*ssa.Global); ok && stores && store.Addr == operand && !check.IsUsers(global.Pkg.Pkg) {
+				s.assigned = global
+			}
+		}
 	}
 }
 
@@ -287,6 +297,9 @@ func (s *Shipper) Ship(ctx context.Context, d *rdd.Dataset) (_ *spark.Record, ac
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.assigned != nil {
+		return nil, false, fmt.Errorf("an entry assigns to %v, which would not change on the cluster, so answers could differ; :reset and leave it alone (--tz sets the zone)", s.assigned)
+	}
 	root := rootRecord{
 		Settings: s.settings.ID, LastEvent: s.lastEvent.ID, Recipe: from.recipe.record.ID, Index: from.index,
 		Layouts: map[int]int{}, Generation: s.generation,

@@ -111,6 +111,8 @@ type Late struct{}
 late := sc.Range(0, 1).Map(func(int) string { return fmt.Sprint(Late{}) })
 func (Late) String() string { return "late" }
 late.First()
+func useUTC() { time.Local = time.UTC }
+log.Count()
 :memory`)
 	if !strings.HasPrefix(stdout, "2000\n2\n2\n3\n6\n1\n") || !strings.Contains(stdout, "localhost") {
 		t.Errorf("standard output:\n%s\nstandard error:\n%s", stdout, stderr)
@@ -118,7 +120,7 @@ late.First()
 	for _, want := range []string{
 		"Map (entry 2): panic: runtime error: integer divide by zero", "{Status: 404, …}", "samples/data/access.log:",
 		"MapToPair (entry 3): panic: runtime error: index out of range", "a channel, in stop, cannot be sent", "Map (entry 6)",
-		"the method String was declared after",
+		"the method String was declared after", "an entry assigns to time.Local",
 	} {
 		if !strings.Contains(stderr, want) {
 			t.Errorf("no %q in\n%s", want, stderr)
