@@ -3,6 +3,7 @@ package interp
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 
 	"github.com/gospark/gospark/interp/eval"
