@@ -9,16 +9,14 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"golang.org/x/sys/unix"
 )
 
 const scratchPrefix = "gospark-scratch-"
 
 var errScratchClosed = errors.New("the scratch directory has been closed")
 
-// Scratch is a private directory, created when the first file is needed. Its owner holds a file
-// lock on it, which is how a later process tells the directory of a killed one.
+// Scratch is a private directory, created when the first file is needed. Its owner
+// claims it, so that a later process can remove the directory of a killed one.
 type Scratch struct {
 	parent  string
 	sweep   sync.WaitGroup
@@ -35,33 +33,14 @@ func newScratch(parent string) *Scratch {
 	if absolute, err := filepath.Abs(s.parent); err == nil {
 		s.parent = absolute // the session may change its working directory
 	}
-	s.sweep.Go(func() { removeAbandoned(s.parent) })
+	s.sweep.Go(func() { RemoveAbandoned(s.parent, isScratchName) })
 	return s
 }
 
-// removeAbandoned deletes this user's scratch directories that no process has locked.
-func removeAbandoned(parent string) {
-	entries, _ := os.ReadDir(parent) // if it cannot be read, there is nothing to clean
-	for _, entry := range entries {
-		suffix, ours := strings.CutPrefix(entry.Name(), scratchPrefix)
-		if _, err := strconv.ParseUint(suffix, 10, 64); !ours || err != nil {
-			continue
-		}
-		dir, err := openDirectory(filepath.Join(parent, entry.Name()))
-		if err != nil {
-			continue
-		}
-		var stat unix.Stat_t
-		fd := int(dir.Fd())
-		if unix.Fstat(fd, &stat) == nil && int(stat.Uid) == os.Getuid() && unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) == nil {
-			_ = os.RemoveAll(dir.Name())
-		}
-		_ = dir.Close()
-	}
-}
-
-func openDirectory(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+func isScratchName(name string) bool {
+	suffix, ours := strings.CutPrefix(name, scratchPrefix)
+	_, err := strconv.ParseUint(suffix, 10, 64)
+	return ours && err == nil
 }
 
 // Dir returns the scratch directory, making one if there is none or it has been deleted.
@@ -71,8 +50,7 @@ func (s *Scratch) Dir() (string, error) {
 	if s.closed {
 		return "", errScratchClosed
 	}
-	// Another process may sweep a new directory away before it is locked; then make another.
-	for s.dir == nil || !stillThere(s.dir) {
+	if s.dir == nil || !stillThere(s.dir) {
 		if s.dir != nil {
 			_ = s.dir.Close()
 			s.dir = nil
@@ -80,14 +58,8 @@ func (s *Scratch) Dir() (string, error) {
 		if err := os.MkdirAll(s.parent, 0o700); err != nil {
 			return "", err
 		}
-		path, err := os.MkdirTemp(s.parent, scratchPrefix)
-		if err != nil {
-			return "", err
-		}
-		if s.dir, err = openDirectory(path); err == nil {
-			// Where locks do not work, nobody can take one to sweep either.
-			_ = unix.Flock(int(s.dir.Fd()), unix.LOCK_EX)
-		} else if !errors.Is(err, os.ErrNotExist) {
+		var err error
+		if s.dir, err = ClaimDirectory(func() (string, error) { return os.MkdirTemp(s.parent, scratchPrefix) }); err != nil {
 			return "", err
 		}
 	}

@@ -76,12 +76,14 @@ func renameToNew(from, to string) error {
 	return os.Rename(from, to)
 }
 
+const asideSuffix = ".old"
+
 // swap exchanges two names: in one step, where the file system can.
 func swap(a, b string) error {
 	if err := renameAtomically(a, b, renameExchange); !unsupported(err) {
 		return err
 	}
-	aside := a + ".old"
+	aside := a + asideSuffix
 	if err := os.Rename(b, aside); err != nil {
 		return err
 	}

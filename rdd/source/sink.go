@@ -1,7 +1,6 @@
 package source
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -30,6 +29,7 @@ type Sink struct {
 	options      SaveOptions
 	name         string // as the user wrote it
 	target, temp string
+	claim        *os.File                                // keeps other saves from removing temp
 	compress     func(io.Writer) (io.WriteCloser, error) // nil if the name asks for none
 	single       *orderedFile                            // nil for a directory
 	closed       atomic.Int64                            // parts
@@ -68,7 +68,6 @@ func NewSink(path string, options SaveOptions) (*Sink, error) {
 	if dir == "" {
 		dir = "./"
 	}
-	s.temp = dir + ".gospark-saving-" + rand.Text()
 	if err := s.start(dir, existing); err != nil {
 		s.Abort()
 		return nil, fileError(path, err)
@@ -81,13 +80,7 @@ func (s *Sink) start(dir string, existing fs.FileInfo) error {
 		return err
 	}
 	oneFile := SavesOneFile(s.name)
-	if oneFile {
-		file, err := createNew(s.temp)
-		if err != nil {
-			return err
-		}
-		s.single = newOrderedFile(file, dir, s.options.Partitions)
-	} else if err := os.Mkdir(s.temp, 0o777); err != nil {
+	if err := s.createHidden(dir, oneFile); err != nil {
 		return err
 	}
 	if existing != nil && existing.IsDir() != oneFile { // what was private stays so
@@ -221,6 +214,7 @@ func (s *Sink) Commit() error {
 		return fileError(s.name, err)
 	}
 	s.done = true
+	_ = s.claim.Close() // it holds only the lock
 	return nil
 }
 
@@ -234,5 +228,8 @@ func (s *Sink) Abort() {
 	if s.single != nil {
 		_ = s.single.close()
 	}
-	_ = os.RemoveAll(s.temp)
+	if s.claim != nil {
+		_ = os.RemoveAll(s.temp)
+		_ = s.claim.Close()
+	}
 }

@@ -113,3 +113,25 @@ func TestWhatASaveMayReplace(t *testing.T) {
 		t.Errorf("left %q", got)
 	}
 }
+
+func TestASaveRemovesOnlyWhatKilledSavesLeft(t *testing.T) {
+	for _, name := range []string{"out.txt", "out"} {
+		dir := t.TempDir() + "/"
+		killed := must(NewSink(dir+"killed-"+name, SaveOptions{Partitions: 1}))
+		check(t, must(killed.Part(0)).Close())
+		if check(t, killed.claim.Close()); killed.single != nil {
+			check(t, killed.single.close())
+		}
+		kept := []string{".gospark-saving-elsewhere", hiddenPrefix() + "A" + asideSuffix}
+		for _, other := range kept {
+			check(t, os.WriteFile(dir+other, nil, 0o600))
+		}
+		check(t, save(dir+name, SaveOptions{}, []string{"a\n"}, func() {
+			check(t, save(dir+"meanwhile.txt", SaveOptions{}, nil, func() {}))
+		}))
+		wantRecords(t, textFile(dir+name), "a")
+		if got, want := names(dir), slices.Sorted(slices.Values(append(kept, name, "meanwhile.txt"))); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
