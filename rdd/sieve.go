@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gospark/gospark/rdd/column"
@@ -51,7 +52,9 @@ func (d *Dataset) sift(parses bool, run siftFunc) *Dataset {
 			if err := refuse(); err != nil {
 				return err
 			}
-			counts.kept += b.Rows
+			if counts.kept += b.Rows; parses {
+				counts.KeptFrom.AddBatch(b)
+			}
 			return emit(b)
 		})
 		if counts.complete = err == nil; counts.complete || errors.Is(err, ErrEnough) {
@@ -136,6 +139,36 @@ func (s *sieve) total(partitions int) tally {
 	return sum
 }
 
+// barrenFiles names the files that gave rejects and no record.
+func (s *sieve) barrenFiles() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	barren := map[string]bool{}
+	for _, counts := range s.tallies {
+		for _, file := range counts.RejectedFrom {
+			barren[file] = true
+		}
+	}
+	for _, counts := range s.tallies {
+		for _, file := range counts.KeptFrom {
+			if delete(barren, file); file == "" {
+				return nil // these records may be any file's
+			}
+		}
+	}
+	delete(barren, "")
+	return slices.Sorted(maps.Keys(barren))
+}
+
+// someOf lists the first few of some files.
+func someOf(files []string) string {
+	const most = 3
+	if len(files) > most+1 {
+		return fmt.Sprintf("%s or %d other files", strings.Join(files[:most], ", "), len(files)-most)
+	}
+	return strings.Join(files, " or ")
+}
+
 // sieves returns the steps of d's lineage that may set records aside, upstream ones first.
 func (d *Dataset) sieves() []*Dataset {
 	var found []*Dataset
@@ -169,6 +202,11 @@ func (d *Dataset) remarks() (remarks Remarks, err error) {
 		if step.sieve.parses && sum.complete && sum.kept == 0 && sum.Rejected > 0 && err == nil {
 			t := Task{operation: step.Operation, site: step.Site}
 			err = t.failOn(sum.Rejects[0], fmt.Sprintf("no line parses, of %d; the first", sum.Rejected))
+		}
+		if step.sieve.parses && sum.complete && sum.kept > 0 && sum.Rejected > 0 {
+			if files := step.sieve.barrenFiles(); len(files) > 0 {
+				remarks.Notes = append(remarks.Notes, step.Operation+": no record came from "+someOf(files))
+			}
 		}
 		if step.Source != nil {
 			if change := step.Source.Changed(); change != "" && !slices.Contains(remarks.Notes, change) {

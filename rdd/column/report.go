@@ -14,9 +14,11 @@ const keptTextBytes = 4096
 // Report is what a source or a parser has to say about one partition, beside its records.
 // What goes in it must not depend on which leaves were asked for. The zero Report is ready for use.
 type Report struct {
-	// Rejected counts the lines set aside, and Rejects holds the first of them.
+	// Rejected counts the lines set aside, and Rejects holds the first of the records that they make.
 	Rejected int
 	Rejects  []Reject
+	// RejectedFrom names the files that the rejects came from, and KeptFrom those of a parser's records.
+	RejectedFrom, KeptFrom FileNames
 	// OnReject, if set, sees every reject. Its text is borrowed.
 	OnReject func(Reject)
 	// Fields counts, by field name, the records that gave the field a value and those that did not.
@@ -33,6 +35,33 @@ type Report struct {
 type Reject struct {
 	Place        Place
 	Text, Reason string
+	// Lines is more than 1 for a record of several lines.
+	Lines int
+}
+
+// FileNames lists files in the order that they were met. An empty name stands for rows of unknown origin.
+type FileNames []string
+
+func (f *FileNames) add(piece Piece) {
+	name := ""
+	if piece != nil {
+		name = piece.File()
+	}
+	if len(*f) == 0 || (*f)[len(*f)-1] != name {
+		*f = append(*f, name)
+	}
+}
+
+// AddBatch adds the files that b's rows came from.
+func (f *FileNames) AddBatch(b *Batch) {
+	if b.Rows == 0 {
+		return
+	}
+	last := b.Place(b.Rows - 1).Piece
+	for row := 0; b.Place(row).Piece != last; row++ {
+		f.add(b.Place(row).Piece)
+	}
+	f.add(last)
 }
 
 // FieldCount says how often a field of the records had a value.
@@ -44,12 +73,14 @@ type FieldCount struct {
 
 // Reject sets a line aside. The text may be borrowed.
 func (r *Report) Reject(place Place, text, reason string) {
-	r.Rejected++
+	lines := 1 + strings.Count(strings.TrimSpace(text), "\n")
+	r.Rejected += lines
+	r.RejectedFrom.add(place.Piece)
 	if r.OnReject != nil {
-		r.OnReject(Reject{place, text, reason})
+		r.OnReject(Reject{place, text, reason, lines})
 	}
 	if len(r.Rejects) < KeptRejects {
-		r.Rejects = append(r.Rejects, Reject{place, excerpt(text), excerpt(reason)})
+		r.Rejects = append(r.Rejects, Reject{place, excerpt(text), excerpt(reason), lines})
 	}
 }
 

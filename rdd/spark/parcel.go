@@ -179,6 +179,7 @@ type tally struct {
 	Rejects                            []reject
 	Fields                             map[string]column.FieldCount
 	Notes                              []note
+	RejectedFrom, KeptFrom             []string
 }
 
 type note struct {
@@ -190,29 +191,31 @@ type note struct {
 type reject struct {
 	Place        place
 	Text, Reason string
+	Lines        int
 }
 
 func encodeTally(d *rdd.Dataset, from rdd.Tally) tally {
 	to := tally{
 		Dataset: d.ID, Partition: from.Partition, Kept: from.Kept, Complete: from.Complete,
 		Rejected: from.Report.Rejected, Fields: from.Report.Fields,
+		RejectedFrom: from.Report.RejectedFrom, KeptFrom: from.Report.KeptFrom,
 	}
 	for remark, n := range from.Report.Notes {
 		to.Notes = append(to.Notes, note{encodePlace(from.Report.FirstNoted[remark]), remark, n})
 	}
 	for _, r := range from.Report.Rejects {
-		to.Rejects = append(to.Rejects, reject{encodePlace(r.Place), r.Text, r.Reason})
+		to.Rejects = append(to.Rejects, reject{encodePlace(r.Place), r.Text, r.Reason, r.Lines})
 	}
 	return to
 }
 
 func (t *translator) decodeTally(from tally) rdd.Tally {
-	report := column.Report{Rejected: from.Rejected, Fields: from.Fields}
+	report := column.Report{Rejected: from.Rejected, Fields: from.Fields, RejectedFrom: from.RejectedFrom, KeptFrom: from.KeptFrom}
 	for _, n := range from.Notes {
 		report.NoteAt(t.decodePlace(n.First), n.Remark, n.Records)
 	}
 	for _, r := range from.Rejects {
-		report.Rejects = append(report.Rejects, column.Reject{Place: t.decodePlace(r.Place), Text: r.Text, Reason: r.Reason})
+		report.Rejects = append(report.Rejects, column.Reject{Place: t.decodePlace(r.Place), Text: r.Text, Reason: r.Reason, Lines: r.Lines})
 	}
 	return rdd.Tally{Partition: from.Partition, Report: report, Kept: from.Kept, Complete: from.Complete}
 }

@@ -115,13 +115,15 @@ func Rejects(ctx context.Context, o render.Output, job *engine.Report) error {
 	// A line and its reason are both long, so each gets a row of its own.
 	s := o.Screen
 	var out strings.Builder
-	rowsLeft := s.BodyRows() + 4
-	for i, r := range rejects {
+	rowsLeft, shown := s.BodyRows()+4, 0
+	for _, r := range rejects {
 		if s.Height > 0 && rowsLeft < 2 {
-			rejects = rejects[:i]
 			break
 		}
 		heading, line := render.Excerpt(r.Reason, reasonWidth), render.Escape(r.Text)
+		if shown += max(r.Lines, 1); r.Lines > 1 {
+			heading += " (a record of " + render.Count(r.Lines, "line") + ")"
+		}
 		if place := r.Place.String(); place != "" {
 			heading = s.Paint(render.Bold, render.Escape(place)) + ": " + heading
 		}
@@ -131,8 +133,8 @@ func Rejects(ctx context.Context, o render.Output, job *engine.Report) error {
 		}
 		out.WriteString(heading + "\n    " + s.Paint(render.Dim, line) + "\n")
 	}
-	if len(rejects) < job.Rejected {
-		fmt.Fprintf(&out, "%s of %s; the dataset's Rejects() has them all\n", render.Number(len(rejects)), render.Count(job.Rejected, "line"))
+	if shown < job.Rejected {
+		fmt.Fprintf(&out, "%s of %s; the dataset's Rejects() has them all\n", render.Number(shown), render.Count(job.Rejected, "line"))
 	}
 	return o.Write(out.String())
 }
