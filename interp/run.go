@@ -36,5 +36,5 @@ func (s *Session) Guard(ctx context.Context, f func()) error { return s.machine.
 
 // Open returns the entries that read the files at paths into a variable of the given name. An empty format means to recognise it.
 func (s *Session) Open(ctx context.Context, name, format string, paths []string) ([]string, error) {
-	return infer.Open(ctx, s.opener, infer.Request{Name: name, Paths: paths, Format: format})
+	return infer.Open(ctx, s.opener, infer.Request{Name: name, Paths: paths, Format: format, Zone: s.context.Zone})
 }

@@ -132,6 +132,18 @@ func TestAbsentValuesAndStrayKeysAreCounted(t *testing.T) {
 	}
 }
 
+func TestGapsInsideArraysAreCounted(t *testing.T) {
+	type record struct {
+		_     struct{} `keys:"all"`
+		Items []struct{ N int }
+	}
+	o := format[record](JSON).read(t, `{"items":[{"n":1,"late":1},{"late":2}]}`, `{"items":[{"n":2,"late":1}]}`, `{"items":[{"late":1,"n":0.5}]}`)
+	want := map[string]int{`format.record has no field inside Items for the key "late"`: 2, "field N inside Items is absent, and so zero,": 1}
+	if !maps.Equal(o.report.Notes, want) {
+		t.Errorf("notes %v", o.report.Notes)
+	}
+}
+
 type shouted struct{ Text string }
 
 func (s *shouted) UnmarshalJSON(data []byte) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/field"
 	"github.com/gospark/gospark/rdd/format/jsonlex"
+	"github.com/gospark/gospark/rdd/format/times"
 	"github.com/gospark/gospark/rdd/scan"
 )
 
@@ -134,6 +135,9 @@ func stampEnd(line string, i int) int {
 			return -1
 		}
 		end = wordEnd(line, i+colon)
+		if line[i] > '9' || colon == len("2006-01-02 15") && line[i+len(time.DateOnly)] == ' ' {
+			return zonedEnd(line, end, line[i] > '9')
+		}
 	}
 	if end+5 < len(line) && line[end+1] <= '9' {
 		next := line[end+1 : wordEnd(line, end+1)]
@@ -142,6 +146,20 @@ func stampEnd(line string, i int) int {
 		if isYear || isOffset {
 			end += 1 + len(next)
 		}
+	}
+	return end
+}
+
+// zonedEnd returns the end of any zone and year that follow a clock, as date(1) and journalctl write them.
+func zonedEnd(line string, end int, needsYear bool) int {
+	for end+3 < len(line) && line[end+1] <= 'Z' {
+		next := line[end+1 : wordEnd(line, end+1)]
+		isYear := needsYear && len(next) == 4 && isDigits(next)
+		isOffset := len(next) > 2 && (next[0] == '+' || next[0] == '-') && isDigits(next[1:3])
+		if !isYear && !isOffset && !times.IsZone(next) && next != "AM" && next != "PM" {
+			break
+		}
+		end, needsYear = end+1+len(next), needsYear && !isYear
 	}
 	return end
 }

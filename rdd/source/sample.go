@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"os"
+"slices"
 	"strings"
 	"time"
 )
@@ -21,26 +22,13 @@ type Run struct {
 // paths name, in order, in a time that does not depend on their length. Small
 // input is returned whole. Of a pipe or a compressed file, only the start is seen.
 func (o *Opener) Sample(ctx context.Context, size int, paths ...string) ([]Run, error) {
-	const mostFiles, runsPerFile = 8, 32
-	dir, err := os.Getwd()
+	const fewFiles, manyFiles, runsPerFile = 8, 128, 32
+	files, err := o.Spread(fewFiles, paths...)
+	if len(files) == fewFiles && !slices.ContainsFunc(files, func(f *File) bool { return f.size > int64(size/manyFiles) || !f.stored.plain() }) {
+		files, err = o.Spread(manyFiles, paths...)
+	}
 	if err != nil {
 		return nil, err
-	}
-	all, err := o.list(dir, paths, false)
-	if err != nil {
-		return nil, err
-	}
-	var files []*File
-	for i, next := 0, 0; i < mostFiles; i++ {
-		// Take the first file that is not empty, from each of some places spread over the list.
-		for next = max(next, i*(len(all)-1)/(mostFiles-1)); next < len(all) && len(files) <= i; next++ {
-			if err := all[next].fix(); err != nil {
-				return nil, err
-			}
-			if all[next].size > 0 || all[next].spool != nil {
-				files = append(files, all[next])
-			}
-		}
 	}
 	var runs []Run
 	for _, file := range files {
@@ -66,6 +54,33 @@ func (o *Opener) Sample(ctx context.Context, size int, paths ...string) ([]Run, 
 		}
 	}
 	return runs, nil
+}
+
+// Spread returns up to most of the files that paths name, leaving out empty ones. An eighth
+// are the first files, which give the first records, and the rest are from across the list.
+func (o *Opener) Spread(most int, paths ...string) (files []*File, err error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	all, err := o.list(dir, paths, false)
+	if err != nil {
+		return nil, err
+	}
+	for i, next := 0, 0; i < most; i++ {
+		if i >= most/8 {
+			next = max(next, i*(len(all)-1)/(most-1))
+		}
+		for ; next < len(all) && len(files) <= i; next++ {
+			if err := all[next].fix(); err != nil {
+				return nil, err
+			}
+			if all[next].size > 0 || all[next].spool != nil {
+				files = append(files, all[next])
+			}
+		}
+	}
+	return files, nil
 }
 
 // sample returns copies of the extent's lines, until they take size bytes.

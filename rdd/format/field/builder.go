@@ -46,7 +46,8 @@ type Builder struct {
 	written  time.Time // of the row being read
 	several  bool      // the batch's rows come from several pieces
 	clocks   []*times.Parser
-	checking bool // values are being decoded only to see that they fit
+	gaps     *gaps // nil unless they are wanted
+	checking bool  // values are being decoded only to see that they fit
 
 	// What the batch's values point into, and scratch.
 	text  []byte
@@ -66,6 +67,9 @@ type drop struct {
 func (b *Binding) Start(need column.Mask, report *column.Report, options Options) *Builder {
 	options.Zone = cmp.Or(options.Zone, time.Local)
 	builder := &Builder{options: options, report: report, all: column.NewBatch(b.Type, need), kept: column.NewBatch(b.Type, need)}
+	if b.Complete {
+		builder.gaps = &gaps{record: b.Type.Name, rows: map[gap]*[]int{}}
+	}
 	for _, f := range b.Fields {
 		builder.converters = append(builder.converters, builder.newConverter(f))
 	}
@@ -150,6 +154,9 @@ func (b *Builder) Finish() *column.Batch {
 		if !b.options.Optional {
 			c.count()
 		}
+	}
+	if b.gaps != nil {
+		b.noteGaps()
 	}
 	if len(b.drops) == 0 {
 		return b.all

@@ -157,15 +157,19 @@ func (d *decoder) structure(text string, dst unsafe.Pointer) error {
 			d.fields = append(d.fields, d.newDecoder(f.Type, f.Tag))
 		}
 	}
-	chosen := make([]choice, len(d.fields))
-	if err := choose(text, d.members.Root, chosen); err != nil {
+	// A type that contains itself has a decoder for each depth, so this is not in use.
+	d.chosen = append(d.chosen[:0], make([]choice, len(d.fields))...)
+	if err := d.choose(text, d.members.Root); err != nil {
 		return err
 	}
-	for i, c := range chosen {
-		if f := d.members.Fields[i]; c.text != "" {
+	for i, c := range d.chosen {
+		f := &d.members.Fields[i]
+		if c.text != "" && c.text != "null" {
 			if err := d.fields[i].part(c.text, unsafe.Add(dst, f.Offset)); err != nil {
 				return fmt.Errorf("%s: %w", f.Name, err)
 			}
+		} else if d.gaps != nil && zeroSkews(f.Type) {
+			d.gaps.add(f.Name, true)
 		}
 	}
 	return nil
@@ -177,18 +181,20 @@ type choice struct {
 	rank int
 }
 
-func choose(text string, o *Object, chosen []choice) error {
+func (d *decoder) choose(text string, o *Object) error {
 	for key, part := range jsonlex.Members(text) {
 		switch m, ok := o.Match(key); {
+		case !ok && d.gaps != nil:
+			d.gaps.add(key, false)
 		case !ok || part == "null" && m.Object != nil:
 		case m.Object == nil:
-			if c := &chosen[m.Field]; c.text == "" || m.Rank <= c.rank {
+			if c := &d.chosen[m.Field]; c.text == "" || m.Rank <= c.rank {
 				*c = choice{part, m.Rank}
 			}
 		case part[0] != '{':
 			return fmt.Errorf("%s: not an object", key)
 		default:
-			if err := choose(part, m.Object, chosen); err != nil {
+			if err := d.choose(part, m.Object); err != nil {
 				return err
 			}
 		}

@@ -266,6 +266,9 @@ func (c *converter) decodeUnusual(lines []string, spans []Span) {
 		if c.several {
 			c.dateFrom(int(row))
 		}
+		if c.gaps != nil {
+			c.gaps.within, c.gaps.row = c.field.Name, int(row)
+		}
 		v, err := c.valueAt(lines[row], spans[row]), errAbsent
 		if !c.pointer || !c.missing(v) {
 			err = c.decode(v, c.values.At(int(row)))
@@ -327,7 +330,10 @@ func (c *converter) count() {
 		}
 	}
 	if c.field.Name != "" {
-		skews := !c.pointer && (c.t.Kind.Numeric() || c.t.Kind == column.Time)
+		skews := !c.pointer && zeroSkews(c.t)
 		c.report.CountField(c.field.Name, column.FieldCount{Present: records - absent, Absent: absent, Skews: skews})
 	}
 }
+
+// zeroSkews reports whether the zero that stands for an absent value of t skews a mean.
+func zeroSkews(t *column.Type) bool { return t.Kind.Numeric() || t.Kind == column.Time }

@@ -44,6 +44,7 @@ type decoder struct {
 	key, elem *decoder
 	members   *Binding
 	fields    []*decoder
+	chosen    []choice // by field
 	slab      *slab
 }
 

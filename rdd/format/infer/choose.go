@@ -37,14 +37,11 @@ func (s *survey) choose(t *tally, tag string, optional bool) member {
 	case t.scalars == values:
 		return chooseScalar(t, optional)
 	case t.objects == values && len(t.members) > 0 && len(t.members) <= maxNestedFields && t.byKey[""] == nil:
-		return member{key: t.key, typ: "struct {\n" + fields(tag, s.members(t, tag)) + "}"}
+		return member{key: t.key, typ: structOf(tag, s.members(t, tag))}
 	case t.objects == values:
 		return member{key: t.key, typ: "map[string]any"}
 	case t.arrays == values:
-		// Only a record's own structs report the keys that they lack, so objects in arrays stay maps.
-		element := *t.element
-		element.members = nil
-		m := s.choose(&element, tag, element.blanks > 0)
+		m := t.elements.choose(&t.elements.root, tag, t.elements.root.blanks > 0)
 		m.key, m.typ = t.key, "[]"+m.typ
 		return m
 	}

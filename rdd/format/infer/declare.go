@@ -13,15 +13,19 @@ type member struct {
 	comment      string
 }
 
-// declare returns the declaration of a struct type. If complete, jobs report the keys that it has no field for.
-func declare(name, tag string, members []member, complete bool) (string, error) {
-	body := fields(tag, members)
-	if complete {
-		body = "_ struct{} `keys:\"all\"` // report any key that has no field\n" + body
-	}
-	code, err := goformat.Source([]byte("type " + name + " struct {\n" + body + "}"))
+// The blank fields whose tags speak for a whole record.
+const (
+	allKeys  = "_ struct{} `keys:\"all\"` // report any key that has no field\n"
+	noHeader = "_ struct{} `header:\"none\"` // the first row is a record, and columns fill the fields in order\n"
+)
+
+// declare returns the declaration of a struct type, which may start with a blank field.
+func declare(name, tag, blank string, members []member) (string, error) {
+	code, err := goformat.Source([]byte("type " + name + " struct {\n" + blank + fields(tag, members) + "}"))
 	return string(code), err
 }
+
+func structOf(tag string, members []member) string { return "struct {\n" + fields(tag, members) + "}" }
 
 func fields(tag string, members []member) string {
 	var body strings.Builder

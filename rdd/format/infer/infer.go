@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gospark/gospark/rdd/format/table/parquetfile"
 	"github.com/gospark/gospark/rdd/logtext"
@@ -32,11 +33,13 @@ type Request struct {
 	Paths []string
 	// Format, if not empty, overrides recognition. It is one of Formats.
 	Format string
+	// Zone is the session's, which gives some abbreviations their meaning. Nil means the local zone.
+	Zone *time.Location
 }
 
 // Formats lists the formats by the names that a Request may give.
 func Formats() []string {
-	return []string{"access", "syslog", "json", "logfmt", "csv", "parquet", "text", "lines"}
+	return []string{"access", "syslog", "json", "logfmt", "csv", "headerless", "parquet", "text", "lines"}
 }
 
 // Open returns the entries that read the files: perhaps a type's declaration, and then the variable's.
@@ -63,7 +66,9 @@ func Open(ctx context.Context, opener *source.Opener, r Request) ([]string, erro
 		return nil, err
 	}
 	if o.Format == "" {
-		o.Format = o.recognise()
+		if o.Format = o.recognise(); o.Format == "lines" {
+			o.remark = o.adviceOnLines()
+		}
 	}
 	switch o.Format {
 	case "access":
@@ -74,7 +79,7 @@ func Open(ctx context.Context, opener *source.Opener, r Request) ([]string, erro
 		return o.json()
 	case "logfmt":
 		return o.logfmt()
-	case "csv":
+	case "csv", "headerless":
 		return o.csv()
 	case "text":
 		return o.text()
@@ -93,6 +98,7 @@ type opening struct {
 	probes   []string // a few of them, evenly spread
 	coloured bool
 	layout   *textLayout
+	remark   string // what the user should know of the choice, as a comment on the variable
 }
 
 func newOpening(ctx context.Context, opener *source.Opener, r Request, runs []source.Run) *opening {
@@ -138,7 +144,12 @@ func (o *opening) plain(dataset string) string {
 	return dataset
 }
 
-func (o *opening) define(dataset string) string { return o.Name + " := " + dataset }
+func (o *opening) define(dataset string) string {
+	if o.remark != "" {
+		return "// " + strings.ReplaceAll(o.remark, "\n", "\n// ") + "\n" + o.Name + " := " + dataset
+	}
+	return o.Name + " := " + dataset
+}
 
 // typeName is the name of the records' type, which no other dataset's opening would take.
 func (o *opening) typeName() string {
@@ -149,10 +160,10 @@ func (o *opening) typeName() string {
 }
 
 // entries declares the records' type, and defines the variable as a call of a method with that type.
-func (o *opening) entries(tag string, members []member, method, arguments string) ([]string, error) {
+func (o *opening) entries(tag, blank string, members []member, method, arguments string) ([]string, error) {
 	if len(members) == 0 {
 		return nil, fmt.Errorf("found nothing to read as %s in %s", o.Format, strings.Join(o.Paths, ", "))
 	}
-	declaration, err := declare(o.typeName(), tag, members, tag == "json" || tag == "logfmt" || tag == "csv")
+	declaration, err := declare(o.typeName(), tag, blank, members)
 	return []string{declaration, o.define(method + "[" + o.typeName() + "](" + arguments + ")")}, err
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/table/parquetfile"
@@ -22,7 +23,7 @@ func open(t testing.TB, content, format string) string {
 	}
 	opener := source.NewOpener(source.Config{})
 	defer opener.Close()
-	entries, err := Open(context.Background(), opener, Request{Name: "data", Paths: []string{"in"}, Format: format})
+	entries, err := Open(context.Background(), opener, Request{Name: "data", Paths: []string{"in"}, Format: format, Zone: time.UTC})
 	if err != nil {
 		return err.Error()
 	}
@@ -37,10 +38,21 @@ func TestOpenSaysThatParquetIsDamaged(t *testing.T) {
 }
 
 func TestOpen(t *testing.T) {
-	const isoTime = `\d{4}[-/.]\d\d[-/.]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| UTC)?`
+	const isoTime = `\d{4}[-/.]\d\d[-/.]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?`
 	for _, c := range []struct{ name, content, format, want string }{
 		{"empty", "", "", `data := sc.TextFile("in")`},
-		{"prose", "It was late\nand, as ever, it rained.\nThe end\n", "", `data := sc.TextFile("in")`},
+		{"prose", "It was late\nand, as ever, it rained.\nThe end\n", "", `// No format was recognised, so each line is a record;`},
+		{"stanzas", "changeset: 1\nuser: ann\ndate: Mon Mar 04 10:00:00 2024 +0900\n\nchangeset: 0\nuser: bob\ndate: Mon Mar 04 09:00:00 2024 +0900\n", "",
+			`try sc.MultilineFile('^changeset:', "in"). data := sc.TextFile("in")`},
+		{"perhaps no header", "Ann\tOslo\nBob\tRome\n", "", `// The header is taken to be "Ann", "Oslo". If that row is a record, use :open --as headerless.`},
+		{"said to have none", "Ann\tOslo\nBob\tRome\n", "headerless", `'header:"none"'`},
+		{"ticks under their headings", "name,Tea\nAnn,Tea\nBob,\nCy,Tea\n", "", `Name string 'csv:"name"' Tea string }`},
+		{"times under a header", "at,a,b\n2024-03-04 10:00:00,1,2\n", "", `At time.Time 'csv:"at"'`},
+		{"one object", "{\n\"a\": [{\"n\": 1, \"m\": 2}, {\"n\": 2}]\n}\n", "",
+			`A []struct { N int 'json:"n"' M *int 'json:"m"' } 'json:"a"' } data := sc.WholeTextFiles("in").Values().ParseJSON[Record]()`},
+		{"a series of objects", "{\n\"a\": 1\n}\n{\n\"a\": 2\n}\n", "", `sc.WholeTextFiles("in").FlatMap(`},
+		{"a zone of several meanings", "2024-03-04 10:00:00 IST up\n", "", `Time string // its zone's abbreviation could mean several`},
+		{"a year that may be first", "24/03/04 10:00:00 INFO up\n", "", `Time string // "24/03/04" may start with its year`},
 		{"access", `::1 - - [04/Mar/2024:10:00:00 +0000] "GET / HTTP/1.1" 200 5` + "\njunk\n", "", `data := sc.TextFile("in").ParseAccess()`},
 		{"syslog", "Mar  4 10:00:00 elm app[1]: a=1 b=2\nMar  4 10:00:01 elm kernel: up\n", "", `data := sc.TextFile("in").ParseSyslog()`},
 		{"override", "Mar  4 10:00:00 elm app[1]: a\n", "lines", `data := sc.TextFile("in")`},
@@ -51,7 +63,7 @@ func TestOpen(t *testing.T) {
 {"@timestamp":"2024-03-04T10:00:01Z","userId":null,"ms":1.5,"zip":"123","ok":true,"tags":[],"v":{},"ts":1709546401,"took":"1s","items":[{"a":1}],"2xx":123456789012345678901}`, "",
 			`Timestamp time.Time 'json:"@timestamp"' UserID *int 'json:"userId"' Ms float64 'json:"ms"' Zip string 'json:"zip"' ` +
 				`HTTP struct { StatusCode *int 'json:"status_code"' } 'json:"http"' Tags []string 'json:"tags"' V any 'json:"v"' Ts time.Time 'json:"ts"' ` +
-				`Took time.Duration 'json:"took"' OK *bool 'json:"ok"' Items []map[string]any 'json:"items"' X2xx *string 'json:"2xx"' }`},
+				`Took time.Duration 'json:"took"' OK *bool 'json:"ok"' Items []struct { A int 'json:"a"' } 'json:"items"' X2xx *string 'json:"2xx"' }`},
 		{"awkward keys", "{\"a b\":1,\"a_b\":2,\"`\\n\":3,\"-\":4,\"名\":5}", "",
 			`AB int 'json:"a b"' AB2 int 'json:"a_b"' X int "json:\"'\\n\"" X2 int 'json:"-,"' X名 int 'json:"名"' }`},
 		{"large and fractional", `{"n":9007199254740993}` + "\n" + `{"n":0.5}`, "", `N string`},
@@ -97,6 +109,9 @@ func TestOpenParquet(t *testing.T) {
 	type order struct {
 		ID    int `parquet:"order_id"`
 		Price *float64
+		To    struct {
+			Zip int `parquet:"zip-code"`
+		}
 	}
 	var content strings.Builder
 	rows := column.TypeFor[order]()
@@ -107,7 +122,7 @@ func TestOpenParquet(t *testing.T) {
 	if err != nil || w.Close() != nil {
 		t.Fatal("cannot write the file:", err)
 	}
-	want := `type Record struct { OrderID int 'parquet:"order_id"' Price *float64 } data := sc.ParquetFile[Record]("in")`
+	want := `type Record struct { OrderID int 'parquet:"order_id"' Price *float64 To struct { ZipCode int 'parquet:"zip-code"' } } data := sc.ParquetFile[Record]("in")`
 	if got := open(t, content.String(), ""); got != want {
 		t.Error(got)
 	}

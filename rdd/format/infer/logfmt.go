@@ -47,7 +47,7 @@ func isLogfmt(line string) bool {
 }
 
 func (o *opening) logfmt() ([]string, error) {
-	s := newSurvey("")
+	s := o.newSurvey("")
 	for _, line := range o.lines {
 		if pairs, ok := logfmtPairs(line); ok {
 			s.records++
@@ -56,5 +56,5 @@ func (o *opening) logfmt() ([]string, error) {
 			}
 		}
 	}
-	return o.entries("logfmt", s.members(&s.root, "logfmt"), o.textFile()+".ParseLogfmt", "")
+	return o.entries("logfmt", allKeys, s.members(&s.root, "logfmt"), o.textFile()+".ParseLogfmt", "")
 }

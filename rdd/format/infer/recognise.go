@@ -2,6 +2,7 @@ package infer
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ func (o *opening) recognise() string {
 	most := func(n int) bool { return 2*n >= len(o.probes) }
 	objects, pairs := o.count(isJSON), o.count(isLogfmt)
 	switch {
+	case isGitLog(o.lines):
+		return "text"
 	case most(objects), isJSONDocument(o.lines):
 		return "json"
 	case most(countRecords(format.Access, o.probes, func(format.AccessRecord) bool { return true })):
@@ -35,10 +38,44 @@ func (o *opening) recognise() string {
 		return "json"
 	case pairs > 0 && pairs >= max(timed, len(o.probes)/5):
 		return "logfmt"
+	case !most(timed) && o.hasTimeInsideStanzas():
+		return "lines"
 	case timed > 0 && timed >= o.count(func(line string) bool { return line[0] > ' ' })/4:
 		return "text"
 	}
 	return "lines"
+}
+
+// stanzaStart returns a pattern for the first line's first word, if that seems to start each of several records of many lines.
+func (o *opening) stanzaStart() string {
+	lines := o.lines[:min(len(o.lines), 10*probeLines)]
+	word, _, _ := strings.Cut(lines[0], " ")
+	start := "^" + regexp.QuoteMeta(strings.ToValidUTF8(word, ""))
+	if len(word) < 3 || len(word) > 40 {
+		return ""
+	}
+	if n := countMatches(start, lines); n < 2 || 2*n > len(lines) {
+		return ""
+	}
+	return start
+}
+
+// hasTimeInsideStanzas reports whether the time is on a labelled line of records that start with another.
+func (o *opening) hasTimeInsideStanzas() bool {
+	head := o.textLayout().head
+	return strings.HasPrefix(head, "^"+sourcePattern) && countMatches(head, o.lines[:1]) == 0 && o.stanzaStart() != ""
+}
+
+// adviceOnLines says what can be done with text of no known format.
+func (o *opening) adviceOnLines() string {
+	if len(o.lines) == 0 {
+		return ""
+	}
+	advice := "No format was recognised, so each line is a record; ParseRegexp can give it fields.\n"
+	if start := o.stanzaStart(); start != "" {
+		return advice + "Its records may span lines: try sc.MultilineFile(" + literal(start) + ", " + o.arguments() + ")."
+	}
+	return advice + "If records span lines, sc.MultilineFile joins them."
 }
 
 func (o *opening) count(fits func(line string) bool) (n int) {
@@ -72,5 +109,5 @@ func isSyslog(r format.SyslogRecord) bool {
 	}
 	plainHost := r.Host != "" && strings.Trim(strings.ToLower(r.Host), "abcdefghijklmnopqrstuvwxyz0123456789.-_:") == "" && r.Host != "-"
 	firstWord, _, _ := strings.Cut(r.App, " ")
-	return plainHost && !isLevel(r.Host) && r.App != "" && !isLevel(firstWord) && (r.PID != 0 || firstWord == r.App)
+	return plainHost && !isLevel(r.Host) && !isPartOfTime(r.Host) && r.App != "" && !isLevel(firstWord) && (r.PID != 0 || firstWord == r.App)
 }

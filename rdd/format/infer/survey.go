@@ -51,9 +51,9 @@ type tally struct {
 	lastRecord int // so that a repeated key counts once
 	records    int // how many had the key, with a value other than null
 
-	members []*tally
-	byKey   map[string]*tally
-	element *tally
+	members  []*tally
+	byKey    map[string]*tally
+	elements *survey // of its arrays, with each element for a record
 }
 
 // survey tallies the values of a sample.
@@ -66,8 +66,8 @@ type survey struct {
 }
 
 // newSurvey takes the order of days and months, if the input as a whole settles it.
-func newSurvey(order string) *survey {
-	zone := time.Local
+func (o *opening) newSurvey(order string) *survey {
+	zone := cmp.Or(o.Zone, time.Local)
 	return &survey{clocks: [...]*times.Parser{
 		times.NewParser(order, zone), times.NewParser(times.DayFirst, zone), times.NewParser(times.MonthFirst, zone),
 	}}
@@ -103,8 +103,8 @@ func (s *survey) json(t *tally, text string, depth int) {
 		s.present(t)
 		if text[0] == '{' {
 			t.objects++
-		} else if t.arrays++; t.element == nil {
-			t.element = &tally{}
+		} else if t.arrays++; t.elements == nil {
+			t.elements = &survey{clocks: s.clocks}
 		}
 		if depth == maxDepth {
 			return
@@ -112,8 +112,11 @@ func (s *survey) json(t *tally, text string, depth int) {
 		for key, value := range jsonlex.Members(text) {
 			if text[0] == '{' {
 				s.json(t.member(key), value, depth+1)
-			} else if s.json(t.element, value, depth+1); value == "null" {
-				t.element.blanks++
+				continue
+			}
+			t.elements.records++
+			if t.elements.json(&t.elements.root, value, depth+1); value == "null" {
+				t.elements.root.blanks++
 			}
 		}
 	default:

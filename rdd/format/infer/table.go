@@ -11,33 +11,25 @@ import (
 
 // isTable reports whether the sample is CSV or the like, given whether most of its lines start with a time.
 func (o *opening) isTable(timed bool) bool {
-	sample, found := csvfile.Sniff(o.runs[0].Lines)
-	switch {
-	case o.hasExtension(".csv", ".tsv"):
-		return true
-	case !found || o.coloured || len(sample.Rows) == 0:
-		return false
-	case sample.Separator == '\t':
+	sample, found := csvfile.Sniff(o.runs[0].Lines, false)
+	if o.hasExtension(".csv", ".tsv") {
 		return true
 	}
-	// The commas may be those of prose, or of a time's milliseconds.
-	return !timed && !slices.ContainsFunc(sample.Headings, func(h string) bool { return strings.Count(h, " ") > 3 })
+	// With no clear header, the commas may be those of a time's milliseconds.
+	headed := len(sample.Headings) > 2 && !sample.Doubtful
+	return found && !o.coloured && len(sample.Rows) > 0 && (sample.Separator == '\t' || headed || !timed)
 }
 
 func (o *opening) csv() ([]string, error) {
 	if len(o.lines) == 0 {
-		return o.entries("csv", nil, "", "")
+		return o.entries("csv", "", nil, "", "")
 	}
-	sample, _ := csvfile.Sniff(o.runs[0].Lines)
-	if sample == nil {
-		sample = oneColumn(o.lines)
-	} else {
-		for _, run := range o.runs[1:] {
-			sample.Add(run.Lines)
-		}
+	sample, _ := csvfile.Sniff(o.runs[0].Lines, o.Format == "headerless")
+	for _, run := range o.runs[1:] {
+		sample.Add(run.Lines)
 	}
 	spelling := sample.Spelling()
-	s := newSurvey(spelling.DateOrder)
+	s := o.newSurvey(spelling.DateOrder)
 	s.table, s.decimal, s.records = true, spelling.Decimal, len(sample.Rows)
 	var members []member
 	for c := range len(sample.Headings) {
@@ -49,17 +41,12 @@ func (o *opening) csv() ([]string, error) {
 		for c := range sample.Rows[0] {
 			members = append(members, s.unheaded(sample.Rows, c, members))
 		}
+		return o.entries("", noHeader, members, "sc.CSVFile", o.arguments())
 	}
-	return o.entries("csv", members, "sc.CSVFile", o.arguments())
-}
-
-func oneColumn(lines []string) *csvfile.Sample {
-	sample := &csvfile.Sample{}
-	for _, line := range lines[1:] {
-		sample.Rows = append(sample.Rows, []string{strings.Trim(line, `"`)})
+	if sample.Doubtful {
+		o.remark = "The header is taken to be " + csvfile.QuoteRow(sample.Headings) + ". If that row is a record, use :open --as headerless."
 	}
-	sample.Headings = []string{strings.Trim(lines[0], `" `)}
-	return sample
+	return o.entries("csv", allKeys, members, "sc.CSVFile", o.arguments())
 }
 
 func (s *survey) column(key string, rows [][]string, c int) *tally {
@@ -88,13 +75,18 @@ func (s *survey) unheaded(rows [][]string, c int, earlier []member) member {
 }
 
 func (o *opening) parquet() ([]string, error) {
-	columns, err := parquetfile.Columns(o.ctx, o.opener, o.Paths...)
+	columns, err := parquetfile.Columns(o.ctx, o.opener, func(group []parquetfile.Column) string {
+		return structOf("parquet", columnMembers(group))
+	}, o.Paths...)
 	if err != nil {
 		return nil, err
 	}
-	var members []member
+	return o.entries("parquet", "", columnMembers(columns), "sc.ParquetFile", o.arguments())
+}
+
+func columnMembers(columns []parquetfile.Column) (members []member) {
 	for _, c := range columns {
 		members = append(members, member{key: c.Name, typ: c.Type})
 	}
-	return o.entries("parquet", members, "sc.ParquetFile", o.arguments())
+	return members
 }

@@ -10,13 +10,19 @@ import (
 
 // The parts of the patterns that read a program's own log. They are printed, so they stay simple.
 const (
-	clockPattern = `\d\d:\d\d:\d\d(?:[.,]\d+)?`
-	zonePattern  = `(?:Z| ?[+-]\d\d:?\d\d| UTC)?`
-	gapPattern   = `[\s:|-]+`
+	gapPattern = `[\s:|-]+`
 	// A thread, a service or a logger may stand between the time and the level.
 	sourcePattern = `(?P<source>\[[^\]]*\]|\S+)`
 	// The gap before a message leaves it any minus sign.
 	messagePattern = `:?\s*(?:[|:-] )?(?P<message>.*\S)?`
+
+	// The log of glog, and so of Kubernetes.
+	glogLevel, glogStamp, glogSource = `(?P<level>[IWEF])`, `\d{4} \d\d:\d\d:\d\d\.\d+`, ` +\d+ (?P<source>\S+)\]`
+	glogLayout                       = "0102 15:04:05"
+	epochStamp                       = `1\d{9}\.\d{3,}`
+
+	gitStart = `commit [0-9a-f]{7}`
+	gitHead  = `^commit (?P<commit>\w+).*?\nAuthor: +(?P<author>[^\n]*) <(?P<email>[^\n]*)>\n\w*Date: +(?P<time>[^\n]*)(?:\n\w[^\n]*)*`
 
 	levelWords = " trace trc debug dbg fine finer finest config verbose info inf information notice log warn warning wrn error err severe fatal ftl crit critical alert emerg panic "
 
@@ -26,7 +32,7 @@ const (
 
 // A textLayout reads lines that have a time, perhaps a level, and a message.
 type textLayout struct {
-	stamp   string // matches the time
+	stamp   string // matches the date and clock
 	head    string // matches up to the message
 	start   string // matches up to the time, and has no groups
 	matched int    // how many of the probes
@@ -45,22 +51,18 @@ func findTextLayout(lines []string) (best textLayout) {
 	for i, line := range lines {
 		heads[i] = line[:min(len(line), headBytes)]
 	}
-	for _, stamp := range []string{
-		`\d{4}[-/.]\d\d[-/.]\d\d[T ]` + clockPattern + zonePattern,
-		`\d\d?[-/ ][A-Z][a-z]{2}[-/ ]\d{4}[: ]` + clockPattern + zonePattern,
-		`(?:[A-Z][a-z]{2} )?[A-Z][a-z]{2} +\d\d? ` + clockPattern + `(?: \d{4})?`,
-		`\d\d?[-/.]\d\d?[-/.]\d{2,4},? \d?` + strings.TrimPrefix(clockPattern, `\d`) + `(?: [AP]M)?`,
-	} {
-		if countMatches(stamp, heads) <= best.matched {
+	for _, date := range clockedDates() {
+		if countMatches(date, heads) <= best.matched {
 			continue
 		}
+		weekday, zone := aroundClock(date, heads)
+		stamp := weekday + date + zone
 		timed, level := `\[?(?P<time>`+stamp+`)\]?`, levelPattern(heads)
 		consider := func(before, after string) {
 			head := "^" + before + timed + after
 			// A later layout says less, so it must read clearly more.
 			if n := countMatches(head, heads); n > best.matched+best.matched/50 {
-				start := regexp.MustCompile(`\(\?P<\w+>`).ReplaceAllString("^"+before+`\[?`+stamp, "(?:")
-				best = textLayout{stamp, head, start, n}
+				best = textLayout{date, head, withoutGroups("^" + before + `\[?` + weekday + date), n}
 			}
 		}
 		consider("", gapPattern+level)
@@ -73,7 +75,17 @@ func findTextLayout(lines []string) (best textLayout) {
 		consider("", "")
 		consider(sourcePattern+gapPattern, "")
 	}
+	for _, known := range [][3]string{{glogLevel, glogStamp, glogSource}, {"", epochStamp, " "}} {
+		head := "^" + known[0] + "(?P<time>" + known[1] + ")" + known[2]
+		if n := countMatches(head, heads); n > best.matched {
+			best = textLayout{stamp: known[1], head: head, start: withoutGroups("^" + known[0] + known[1]), matched: n}
+		}
+	}
 	return best
+}
+
+func withoutGroups(expr string) string {
+	return regexp.MustCompile(`\(\?P<\w+>`).ReplaceAllString(expr, "(?:")
 }
 
 // levelPattern matches the usual levels and those that the lines use, spelt as they spell them.
@@ -110,25 +122,20 @@ func isLevel(word string) bool {
 }
 
 func (o *opening) text() ([]string, error) {
+	if isGitLog(o.lines) {
+		return o.gitLog()
+	}
 	layout := o.textLayout()
 	if layout.matched == 0 {
 		return nil, fmt.Errorf("found no lines that start with a time in %s", strings.Join(o.Paths, ", "))
 	}
-	s, head, continued := newSurvey(""), regexp.MustCompile(layout.head), false
+	head, continued := regexp.MustCompile(layout.head), false
 	for _, line := range o.lines[:min(len(o.lines), 10*probeLines)] {
 		continued = continued || !head.MatchString(line[:min(len(line), headBytes)])
 	}
-	for _, line := range o.probes {
-		if groups := head.FindStringSubmatch(line[:min(len(line), headBytes)]); groups != nil {
-			s.records++
-			s.scalar(s.root.member("time"), groups[head.SubexpIndex("time")])
-		}
-	}
-	var members []member
-	for _, name := range append(head.SubexpNames()[1:], "message") {
-		if members = append(members, member{key: name, typ: "string"}); name == "time" {
-			members[len(members)-1] = chooseScalar(s.root.member(name), false)
-		}
+	members := o.groupMembers(head, o.probes)
+	if layout.stamp == glogStamp {
+		members[1] = member{key: "time", typ: "time.Time", layout: glogLayout}
 	}
 	if continued || layout.matched < len(o.probes) {
 		// Lines with no time, such as a stack trace's, join the record before them.
@@ -136,8 +143,44 @@ func (o *opening) text() ([]string, error) {
 		if o.coloured {
 			start = `^(?:\S.{0,80}?)?` + layout.stamp
 		}
-		lines := o.plain("sc.MultilineFile(" + literal(start) + ", " + o.arguments() + ")")
-		return o.entries("", members, lines+".ParseRegexp", literal("(?s)"+layout.head+messagePattern))
+		return o.entries("", "", members, o.multilineFile(start)+".ParseRegexp", literal("(?s)"+layout.head+messagePattern))
 	}
-	return o.entries("", members, o.textFile()+".ParseRegexp", literal(layout.head+messagePattern))
+	return o.entries("", "", members, o.textFile()+".ParseRegexp", literal(layout.head+messagePattern))
+}
+
+// groupMembers returns a field for each group of head, which has the records' time, and one for the message.
+func (o *opening) groupMembers(head *regexp.Regexp, records []string) (members []member) {
+	var stamps []string
+	for _, record := range records {
+		if groups := head.FindStringSubmatch(record[:min(len(record), 8*headBytes)]); groups != nil {
+			stamps = append(stamps, groups[head.SubexpIndex("time")])
+		}
+	}
+	for _, name := range slices.Concat(head.SubexpNames()[1:], []string{"message"}) {
+		if members = append(members, member{key: name, typ: "string"}); name == "time" {
+			members[len(members)-1] = o.chooseTime(stamps)
+		}
+	}
+	return members
+}
+
+func isGitLog(lines []string) bool {
+	return len(lines) > 0 && strings.HasPrefix(lines[0], "commit ") && countMatches("(?s)"+gitHead, []string{firstCommit(lines)}) > 0
+}
+
+// firstCommit joins enough lines to hold a commit's headers.
+func firstCommit(lines []string) string { return strings.Join(lines[:min(len(lines), 8)], "\n") }
+
+// gitLog reads the output of git log, whose records start some lines before their time.
+func (o *opening) gitLog() ([]string, error) {
+	start := "^" + gitStart
+	if o.coloured {
+		start = `^(?:\x1b\[[\d;]*m)?` + gitStart
+	}
+	members := o.groupMembers(regexp.MustCompile("(?s)"+gitHead), []string{firstCommit(o.lines)})
+	return o.entries("", "", members, o.multilineFile(start)+".ParseRegexp", literal("(?s)"+gitHead+`\s*(?P<message>.*\S)?`))
+}
+
+func (o *opening) multilineFile(start string) string {
+	return o.plain("sc.MultilineFile(" + literal(start) + ", " + o.arguments() + ")")
 }

@@ -33,7 +33,7 @@ func Bound(s string, now time.Time, zone *time.Location) (time.Time, error) {
 	switch {
 	case errors.Is(err, ErrAmbiguous):
 		return t, fmt.Errorf("the day and the month of %q could be either way round; write the year first, as in \"2024-03-04\"", s)
-	case errors.Is(err, errRange), errors.Is(err, errZone):
+	case errors.Is(err, errRange), errors.Is(err, ErrZone):
 		return t, fmt.Errorf("%q: %w", s, err)
 	case err != nil, notNumber == nil && t.Unix() >= 0 && t.Unix() < 1e8: // "2024" and "10" are not meant as seconds
 		return time.Time{}, fmt.Errorf("%q is not a time; write it like \"2024-03-04 10:00\", \"2024-03-04\" or \"-1h\", or leave it empty for no bound", s)

@@ -19,10 +19,11 @@ const (
 var (
 	// ErrAmbiguous is the error for a date that reads both ways.
 	ErrAmbiguous = errors.New("the day and the month could be either way round; tag the field `layout:\"" + DayFirst + "\"` or `layout:\"" + MonthFirst + "\"`")
+	// ErrZone is the error for an abbreviation that is not the parser's own zone's and could be several others'.
+	ErrZone = errors.New("the zone's abbreviation is unknown or has several meanings; name its zone with --tz")
 
 	errSpelling = errors.New("not a time in a known spelling; a `layout` tag can describe it")
 	errRange    = errors.New("no such date or time of day")
-	errZone     = errors.New("the zone's abbreviation is unknown or has several meanings; name its zone with --tz")
 	errSerial   = errors.New("it could be a spreadsheet's day number or seconds since 1970; save the column as dates")
 )
 
@@ -233,10 +234,30 @@ func (p *Parser) inAbbreviation(name string, wall int64, nanos int) (time.Time, 
 			return p.zones.atOffset(wall, nanos, offset), nil
 		}
 	}
-	var hours int
-	switch strings.ToUpper(name) {
-	case "Z", "UT", "UTC", "GMT":
+	switch hours, known := hoursOf(strings.ToUpper(name)); {
+	case !known:
+		return time.Time{}, ErrZone
+	case hours == 0:
 		return time.Unix(wall, int64(nanos)).UTC(), nil
+	default:
+		return p.zones.atOffset(wall, nanos, hours*3600), nil
+	}
+}
+
+// IsZone reports whether a word is a zone's abbreviation, be it one that needs the right home zone to be read.
+func IsZone(word string) bool {
+	const others = " ACDT ACST ADT ART AST BRT BST CAT CLT COT CST EAT GST HDT ICT IDT IST MEST MET MYT NDT NPT NST PHT PKT SST TRT WAT WIB WIT WITA "
+	if len(word) < 3 || len(word) > 4 {
+		return false
+	}
+	_, known := hoursOf(word)
+	return known || strings.Contains(others, " "+word+" ")
+}
+
+// hoursOf is the offset of a zone whose abbreviation has one usual meaning.
+func hoursOf(name string) (hours int, known bool) {
+	switch name {
+	case "Z", "UT", "UTC", "GMT", "WET":
 	case "HST":
 		hours = -10
 	case "AKST":
@@ -251,7 +272,6 @@ func (p *Parser) inAbbreviation(name string, wall int64, nanos int) (time.Time, 
 		hours = -5
 	case "EDT":
 		hours = -4
-	case "WET":
 	case "CET", "WEST":
 		hours = 1
 	case "CEST", "EET", "SAST":
@@ -271,7 +291,7 @@ func (p *Parser) inAbbreviation(name string, wall int64, nanos int) (time.Time, 
 	case "NZDT":
 		hours = 13
 	default:
-		return time.Time{}, errZone
+		return 0, false
 	}
-	return p.zones.atOffset(wall, nanos, hours*3600), nil
+	return hours, true
 }

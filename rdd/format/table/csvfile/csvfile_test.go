@@ -99,7 +99,15 @@ type sale struct {
 	Day   time.Time
 }
 
+type text struct{ H, A, S string }
+
+type unheadedPair struct {
+	A string `header:"none"`
+	B string
+}
+
 func TestRows(t *testing.T) {
+	texts, unheaded := column.TypeFor[text](), column.TypeFor[unheadedPair]()
 	notes, sales := column.TypeFor[note](), column.TypeFor[sale]()
 	const clean = "[{tea 1234.5 2024-03-04 00:00:00 +0000 UTC} {jam 2 2024-03-14 00:00:00 +0000 UTC}]"
 	var zipped bytes.Buffer
@@ -159,6 +167,11 @@ func TestRows(t *testing.T) {
 		{"rows above the header", notes, "\ufeffSorted\n1,a\n\n2,b\nid,note\n3,c\n", "[{3 c}] 2: it stands above the header; 4: it stands above the header"},
 		{"a value that names a field", notes, "1,a\n2,note\n3,c\n", "[{1 a} {2 note} {3 c}]"},
 		{"in the first row", notes, "1,note\n2,b\n", "[{1 note} {2 b}]"},
+		{"no header, by its hashes", texts, "3fa9c1e\tAnn\tFix it\n77b0d2a\tBob\tAdd it\n", "[{3fa9c1e Ann Fix it} {77b0d2a Bob Add it}]"},
+		{"no header, by a value that recurs", texts, "x,Ann,p\ny,Ann,q\nz,Ann,r\n", "[{x Ann p} {y Ann q} {z Ann r}]"},
+		{"perhaps no header", texts, "x,Ann,p\ny,Bob,q\n", `[]  t.csv: no heading names a field of csvfile.text; the first row of the table is "x", "Ann", "p"; if that is a record, tag`},
+		{"declared to have no header", unheaded, "a;b;p\ny;Bob;q\n", "[{a b} {y Bob}]"},
+		{"and too narrow", unheaded, "a\nb\n", `[]  t.csv: csvfile.unheadedPair has 2 fields, but the first row of the table is only "a"`},
 		{"another table", notes, "x,y\n1,2\n", `[]  t.csv: no heading names a field of csvfile.note; the first row of the table is "x", "y"`},
 	} {
 		got := read(t, c.t, c.text, 1, 2, 3, 7, 16).String()
@@ -242,7 +255,7 @@ func TestSniff(t *testing.T) {
 		"one line\nanother, longer\nthird":         "no",
 	} {
 		got := "no"
-		if s, ok := Sniff(strings.Split(text, "\n")); ok {
+		if s, ok := Sniff(strings.Split(text, "\n"), false); ok {
 			got = fmt.Sprintf("%c %v %d %v", s.Separator, s.Headings, len(s.Rows), s.Spelling())
 		}
 		if got != want {

@@ -79,10 +79,12 @@ func fit(x *index, head string, b *field.Binding) (*layout, error) {
 	if best.matched == 0 {
 		return headless(x, head, b)
 	}
-	if 2*best.matched <= len(b.Fields) && !isHeader(x, best.row, head, best.separator) {
-		// It is rather a record, in which a value happens to be a field's name.
-		if unheaded, err := headless(x, head, b); err == nil {
-			return unheaded, nil
+	if 2*best.matched <= len(b.Fields) {
+		// It may rather be a record, in which a value happens to be a field's name.
+		if header, _ := isHeader(x, best.row, head, best.separator); !header {
+			if unheaded, err := headless(x, head, b); err == nil {
+				return unheaded, nil
+			}
 		}
 	}
 	return headed(x, head, best, b), best.checkPointers(b)
@@ -143,20 +145,29 @@ func headed(x *index, head string, c candidate, b *field.Binding) *layout {
 
 // headless fits a file in which no row names a field. Its columns fill the fields in order, if that is clearly meant.
 func headless(x *index, head string, b *field.Binding) (*layout, error) {
-	l := &layout{Dialect: Dialect{Separator: ',', width: len(b.Fields)}, named: len(b.Fields)}
+	if separator, first := firstRow(x, head); first.cells != nil {
+		if header, _ := isHeader(x, first, head, separator); header || len(first.cells) != len(b.Fields) {
+			return nil, fmt.Errorf("no heading names a field of %s; the first row of the table is %s; if that is a record, tag any field `header:\"none\"`",
+				b.Type.Name, QuoteRow(first.cells))
+		}
+	}
+	l, err := inOrder(x, head, b)
+	if err == nil && !b.Complete {
+		l.remarks = []string{"with no header to go by, columns fill the fields in order"}
+	}
+	return l, err
+}
+
+// inOrder fits a file that has no header: its first columns fill the fields.
+func inOrder(x *index, head string, b *field.Binding) (*layout, error) {
+	separator, first := firstRow(x, head)
+	if first.cells != nil && len(first.cells) < len(b.Fields) {
+		return nil, fmt.Errorf("%s has %d fields, but the first row of the table is only %s", b.Type.Name, len(b.Fields), QuoteRow(first.cells))
+	}
+	width := max(len(first.cells), len(b.Fields))
+	l := &layout{Dialect: Dialect{Separator: separator, padded: first.padded, width: width}, named: width}
 	for i := range b.Fields {
 		l.columns = append(l.columns, i)
-	}
-	separator, first := firstRow(x, head)
-	if first.cells == nil {
-		return l, nil
-	}
-	if len(first.cells) != len(b.Fields) || !looksLikeData(first.cells) {
-		return nil, fmt.Errorf("no heading names a field of %s; the first row of the table is %s", b.Type.Name, quoteAll(first.cells))
-	}
-	l.Separator, l.padded = separator, first.padded
-	if !b.Complete {
-		l.remarks = []string{"with no header to go by, columns fill the fields in order"}
 	}
 	return l, nil
 }
@@ -165,9 +176,12 @@ func headless(x *index, head string, b *field.Binding) (*layout, error) {
 func fitMap(x *index, head string, b *field.Binding) (*layout, error) {
 	separator, first := firstRow(x, head)
 	if first.cells == nil {
-		return headless(x, head, b)
+		return inOrder(x, head, b)
 	}
 	l := headed(x, head, candidate{row: first, separator: separator}, b)
+	if header, _ := isHeader(x, first, head, separator); !header {
+		l.remarks = append(l.remarks, "the first row, "+QuoteRow(first.cells)+", looks like a record but gives the keys")
+	}
 	taken := map[string]int{}
 	for _, heading := range first.cells[:l.named] {
 		for taken[heading]++; taken[heading] > 1; taken[heading]++ {
@@ -189,7 +203,8 @@ func firstRow(x *index, head string) (separator byte, first row) {
 	return ',', first
 }
 
-func quoteAll(cells []string) string {
+// QuoteRow shows the start of a row in a message.
+func QuoteRow(cells []string) string {
 	const most = 12
 	var quoted []string
 	for _, cell := range cells[:min(len(cells), most)] {

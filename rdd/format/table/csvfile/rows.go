@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gospark/gospark/rdd/format/field"
 )
 
 // row is a row that is not blank.
@@ -59,16 +61,46 @@ func usualWidth(rows []row) (width, count int) {
 	return width, count
 }
 
-// isHeader reports whether a row of text reads as a header, going by its figures alone.
-func isHeader(x *index, r row, text string, separator byte) bool {
-	return !looksLikeData(r.cells) || headsPeriods(r.cells, split(x, text[r.end:], separator, true, headRows))
+// isHeader reports whether a row of text reads as a header, going by the cells alone. It is not sure if a record could look the same.
+func isHeader(x *index, r row, text string, separator byte) (header, sure bool) {
+	below := split(x, text[r.end:], separator, true, headRows)
+	if looksLikeData(r.cells) {
+		header = headsPeriods(r.cells, below)
+		return header, true
+	}
+	below = slices.DeleteFunc(below, func(b row) bool { return len(b.cells) != len(r.cells) || slices.Equal(b.cells, r.cells) })
+	// A hash or UUID, an email address, a URL or a path.
+	identifier := regexp.MustCompile(`^([0-9a-f][0-9a-f-]{6,}|\S+@\S+|\w+://\S+|/\S+)$`)
+	alike := false
+	for c, top := range r.cells {
+		count := func(fits func(cell string) bool) (n int) {
+			for _, b := range below {
+				if fits(b.cells[c]) {
+					n++
+				}
+			}
+			return n
+		}
+		switch {
+		case field.IsPlaceholder(top):
+		case identifier.MatchString(top):
+			alike = alike || 2*count(identifier.MatchString) > len(below)
+		case 2*count(isFigure) > len(below):
+			return true, true
+		case len(r.cells) > 1:
+			// A heading may turn up among its values by chance, or as the tick of a column that is otherwise empty.
+			same, empty := count(func(cell string) bool { return cell == top }), count(func(cell string) bool { return cell == "" })
+			alike = alike || (same > 1 || 2*same > len(below)) && (empty == 0 || same+empty < len(below))
+		}
+	}
+	return !alike, alike
 }
 
 // looksLikeData reports whether a row has a number, a date or an address in it, as a header seldom does.
-func looksLikeData(cells []string) bool {
-	return slices.ContainsFunc(cells, func(cell string) bool {
-		return strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789+-.,:/ TZ") == ""
-	})
+func looksLikeData(cells []string) bool { return slices.ContainsFunc(cells, isFigure) }
+
+func isFigure(cell string) bool {
+	return strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789+-.,:/ TZ") == ""
 }
 
 // headsPeriods reports whether the figures in a row are years, months or days in order, which head columns of something else.
@@ -77,7 +109,7 @@ func headsPeriods(cells []string, below []row) bool {
 	var periods []string
 	figures, periodsBelow := 0, 0
 	for c, cell := range cells {
-		if !looksLikeData(cells[c : c+1]) {
+		if !isFigure(cell) {
 			continue
 		} else if !period.MatchString(cell) || slices.Contains(periods, cell) {
 			return false

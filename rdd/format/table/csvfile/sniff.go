@@ -43,24 +43,37 @@ type Sample struct {
 	Dialect
 	// Rows are those that have a cell for each column.
 	Rows [][]string
+	// Doubtful says that the headings could as well be a record.
+	Doubtful bool
 }
 
-// Sniff reports whether the first lines of a file are a table of several columns, with a header or clearly without one.
-func Sniff(head []string) (*Sample, bool) {
-	text := strings.Join(head, "\n") + "\n"
-	d, first, found := guess(new(index), text)
+// Sniff reads the first lines of a file as a table, perhaps one that is known to have no header.
+// It reports whether they clearly are one, of several columns.
+func Sniff(head []string, headerless bool) (*Sample, bool) {
+	x, text := new(index), strings.Join(head, "\n")+"\n"
+	d, first, found := guess(x, text)
 	if !found {
-		return nil, false
+		d.Separator, first = firstRow(x, text)
+		d.padded, d.width = first.padded, len(first.cells)
 	}
 	s := &Sample{Dialect: d}
-	if !isHeader(new(index), first, text, d.Separator) {
-		found, text = d.width > 2, text[first.start:]
+	header, sure := isHeader(x, first, text, d.Separator)
+	if header && !headerless {
+		s.Headings, s.Doubtful, text = first.cells, !sure, text[first.end:]
 	} else {
-		found = !slices.ContainsFunc(first.cells, func(cell string) bool { return len(cell) > 100 || strings.ContainsAny(cell, "{}") })
-		s.Headings, text = first.cells, text[first.end:]
+		text = text[first.start:]
 	}
 	s.add(text)
-	return s, found
+	switch {
+	case !header && looksLikeData(first.cells):
+		return s, found && d.width > 2
+	case !header && d.Separator == '\t':
+		return s, found
+	}
+	// The separators may be those of prose or of JSON.
+	return s, found && !slices.ContainsFunc(first.cells, func(cell string) bool {
+		return len(cell) > 100 || strings.ContainsAny(cell, "{}") || d.Separator != '\t' && strings.Count(cell, " ") > 3
+	})
 }
 
 // Add takes in more lines, from anywhere in the file.

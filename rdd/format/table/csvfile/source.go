@@ -21,6 +21,7 @@ type csvSource struct {
 	*source.Files
 	binding    *field.Binding
 	options    field.Options
+	headerless bool
 	workspaces sync.Pool
 	inputs     sync.Map // from *source.File to *input
 }
@@ -39,6 +40,11 @@ func Open(opener *source.Opener, t *column.Type, options field.Options, paths ..
 	}
 	s := &csvSource{binding: binding, options: field.Options{Zone: options.Zone, Now: options.Now, Unescape: appendUnescaped}}
 	for _, f := range t.Fields {
+		if header, ok := f.Tag.Lookup("header"); ok && header != "none" {
+			return nil, fmt.Errorf(`%s.%s: the header tag takes only "none"; a heading goes in a csv tag`, t.Name, f.Name)
+		} else if ok {
+			s.headerless = true
+		}
 		if mark, ok := f.Tag.Lookup("decimal"); ok && mark != "." && mark != "," {
 			return nil, fmt.Errorf(`%s.%s: the decimal mark %q is neither "." nor ","`, t.Name, f.Name, mark)
 		} else if ok {

@@ -40,6 +40,8 @@ func (s *csvSource) study(ctx context.Context, file *source.File, space *workspa
 	choose := fit
 	if len(s.binding.Fields) == 0 {
 		choose = fitMap
+	} else if s.headerless {
+		choose = inOrder
 	}
 	l, err := choose(space.index, head, s.binding)
 	if err != nil {

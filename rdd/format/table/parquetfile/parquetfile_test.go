@@ -377,10 +377,10 @@ func TestReadsDuckDB(t *testing.T) {
 			(-i / 4)::DECIMAL(30, 2) AS debt, DATE '2024-03-04' AS day, TIMESTAMP '2024-03-04 10:00:00.5' AS seen, TIME '01:02:03' AS clock,
 			'00112233-4455-6677-8899-aabbccddeeff'::UUID AS uid, [i, NULL] AS list, {'the-x': i, '2y': 'z'} AS point, MAP {i: 'm'} AS names, NULL AS nothing
 			FROM range(5000) r(i)) TO '%s' (ROW_GROUP_SIZE 2048, %s)`, path, options)
-		columns, err := Columns(t.Context(), source.NewOpener(source.Config{}), path)
+		columns, err := Columns(t.Context(), source.NewOpener(source.Config{}), func(group []Column) string { return fmt.Sprint(group) }, path)
 		must(t, err)
 		const schema = "[{id int} {odd *int} {key string} {price float64} {debt float64} {day time.Time} {seen time.Time} {clock time.Duration} {uid string} " +
-			"{list []*int} {point struct{ TheX int `json:\"the-x\"`; X2y string `json:\"2y\"` }} {names map[int]string} {nothing *int}]"
+			"{list []*int} {point [{the-x int} {2y string}]} {names map[int]string} {nothing *int}]"
 		if fmt.Sprint(columns) != schema {
 			t.Errorf("columns are %v", columns)
 		}

@@ -3,18 +3,14 @@ package parquetfile
 import (
 	"context"
 	"errors"
-	"fmt"
-	"go/token"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/gospark/gospark/rdd/source"
 )
 
-// Column is a top-level column of a Parquet file.
+// Column is a column of a Parquet file, or of a group in it.
 type Column struct {
 	Name string
 	// Type is the Go source of a type that holds it. A number, time or boolean with nulls is a pointer.
@@ -22,7 +18,8 @@ type Column struct {
 }
 
 // Columns returns the columns of the first file that paths name, from its footer and folders. Its error may be ErrNotParquet.
-func Columns(ctx context.Context, opener *source.Opener, paths ...string) (columns []Column, err error) {
+// structOf writes the type of a group.
+func Columns(ctx context.Context, opener *source.Opener, structOf func([]Column) string, paths ...string) (columns []Column, err error) {
 	files, err := opener.Files(false, paths[:min(len(paths), 1)]...)
 	if err == nil {
 		err = files.Prepare(ctx)
@@ -42,9 +39,7 @@ func Columns(ctx context.Context, opener *source.Opener, paths ...string) (colum
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range file.Root().Columns() {
-		columns = append(columns, Column{c.Name(), goType(file, c)})
-	}
+	columns = typeWriter{file, structOf}.members(file.Root())
 	keys, _ := folderKeys(files.List()[0].Name())
 	for _, key := range keys {
 		if file.Root().Column(key) == nil {
@@ -54,59 +49,46 @@ func Columns(ctx context.Context, opener *source.Opener, paths ...string) (colum
 	return columns, nil
 }
 
-func goType(file *parquet.File, c *parquet.Column) string {
-	name := presentType(file, c)
+// typeWriter writes the Go types of a file's columns.
+type typeWriter struct {
+	file     *parquet.File
+	structOf func([]Column) string
+}
+
+func (w typeWriter) members(group *parquet.Column) (columns []Column) {
+	for _, c := range group.Columns() {
+		columns = append(columns, Column{c.Name(), w.goType(c)})
+	}
+	return columns
+}
+
+func (w typeWriter) goType(c *parquet.Column) string {
+	name := w.presentType(c)
 	switch {
 	case c.Repeated():
 		return "[]" + name
 	case !c.Leaf() || name == "string" || name == "any" || c.MaxRepetitionLevel() > 0 && c.Required():
 		return name
-	case slices.ContainsFunc(file.RowGroups(), func(g parquet.RowGroup) bool { return chunkOf(g, c).NullCount() > 0 }):
+	case slices.ContainsFunc(w.file.RowGroups(), func(g parquet.RowGroup) bool { return chunkOf(g, c).NullCount() > 0 }):
 		return "*" + name
 	}
 	return name
 }
 
-func presentType(file *parquet.File, c *parquet.Column) string {
+func (w typeWriter) presentType(c *parquet.Column) string {
 	switch shapeOf(c) {
 	case leafShape:
 		return leafOf(c.Type(), nil).goType()
 	case listShape:
-		return "[]" + goType(file, c.Columns()[0].Columns()[0])
+		return "[]" + w.goType(c.Columns()[0].Columns()[0])
 	case bareListShape:
-		return goType(file, c.Columns()[0])
+		return w.goType(c.Columns()[0])
 	case mapShape:
 		key, value := c.Columns()[0].Columns()[0], c.Columns()[0].Columns()[1]
-		if name := presentType(file, key); name == "int" {
-			return "map[int]" + goType(file, value)
+		if name := w.presentType(key); name == "int" {
+			return "map[int]" + w.goType(value)
 		}
-		return "map[string]" + goType(file, value)
+		return "map[string]" + w.goType(value)
 	}
-	var fields, names []string
-	for _, child := range c.Columns() {
-		name := fieldName(child.Name())
-		for slices.Contains(names, name) {
-			name += "_"
-		}
-		names = append(names, name)
-		declared := name + " " + goType(file, child)
-		if !strings.EqualFold(name, strings.ReplaceAll(child.Name(), "_", "")) {
-			declared += fmt.Sprintf(" %#q", fmt.Sprintf("json:%q", child.Name()))
-		}
-		fields = append(fields, declared)
-	}
-	return "struct{ " + strings.Join(fields, "; ") + " }"
-}
-
-// fieldName makes an exported Go name of a column's.
-func fieldName(column string) string {
-	var name []rune
-	for _, word := range strings.FieldsFunc(column, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		letters := []rune(word)
-		name = append(append(name, unicode.ToUpper(letters[0])), letters[1:]...)
-	}
-	if !token.IsExported(string(name)) {
-		return "X" + string(name)
-	}
-	return string(name)
+	return w.structOf(w.members(c))
 }
