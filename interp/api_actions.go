@@ -16,10 +16,6 @@ import (
 // shownRows is how many rows a dataset's Show prints unless it is told.
 const shownRows = 20
 
-// printedTogether is how many partitions Print computes at once. It is not the number of cores,
-// which must not change how what a function prints falls among the records.
-const printedTogether = 4
-
 // action returns the method of RDD or PairRDD that returns no one dataset, or nil.
 func action(name string) operation {
 	switch name {
@@ -142,17 +138,11 @@ func showRows(c *call) (reflect.Value, error) {
 }
 
 func printAll(c *call) (reflect.Value, error) {
-	printRecords := c.session.options.Print
-	if printRecords == nil {
+	if c.session.options.Print == nil {
 		return reflect.Value{}, nil
 	}
-	var failure error
-	first := true
-	err := c.dataset().AllSlices(c.action(), printedTogether, func(records reflect.Value) bool {
-		failure, first = printRecords(c.records(records), first), false
-		return failure == nil
-	})
-	return reflect.Value{}, cmp.Or(err, failure)
+	format, write := c.session.options.Print()
+	return reflect.Value{}, c.dataset().Print(c.action(), c.record(), format, write)
 }
 
 func plot(c *call) (reflect.Value, error) {

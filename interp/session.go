@@ -18,6 +18,7 @@ import (
 	"github.com/gospark/gospark/rdd"
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/engine"
+	"github.com/gospark/gospark/rdd/format/table"
 	"github.com/gospark/gospark/rdd/source"
 )
 
@@ -42,8 +43,8 @@ type Options struct {
 
 	// Show prints a value for Show. more says that it is a dataset's first rows, and that there are others.
 	Show func(v Value, more bool) error
-	// Print prints the next slice of a dataset's records, for Print.
-	Print func(records Value, first bool) error
+	// Print returns the format of a dataset's Print, and what takes its lines, which any goroutine may call.
+	Print func() (table.Format, func(lines []byte) error)
 	// Plot draws a slice of pairs for Plot; rows is the user's limit, or 0.
 	Plot func(pairs Value, rows int) error
 	// Finished is told of each job as it ends, failed ones too. Its notes include sources that have changed.

@@ -47,19 +47,6 @@ const (
 // All passes each record to yield until it returns false. It holds one partition at a time, or a few
 // small ones, and no task runs while yield does, so yield may run other actions.
 func (d *Dataset) All(call Action, yield func(reflect.Value) bool) error {
-	return d.AllSlices(call, 1, func(records reflect.Value) bool {
-		for i := range records.Len() {
-			if !yield(records.Index(i)) {
-				return false
-			}
-		}
-		return true
-	})
-}
-
-// AllSlices is All that passes on, as one slice, the records that it holds at a time.
-// After the first partition it computes at least ahead of them together, while they fit in memory.
-func (d *Dataset) AllSlices(call Action, ahead int, yield func(records reflect.Value) bool) error {
 	var escaped any
 	_, err := run(d, call, func(a *action) (_ struct{}, err error) {
 		// The job must end even when the loop's body panics.
@@ -69,21 +56,23 @@ func (d *Dataset) AllSlices(call Action, ahead int, yield func(records reflect.V
 			together = min(together, len(left))
 			records, err := a.collect(d, left[:together]...)
 			if err != nil && together > 1 {
-				together, ahead = 1, 1 // the records before the partition that fails come first
+				together = 1 // the records before the partition that fails come first
 				continue
 			}
 			if err != nil {
 				return struct{}{}, err
 			}
-			if !yield(records) {
-				return struct{}{}, nil
+			for i := range records.Len() {
+				if !yield(records.Index(i)) {
+					return struct{}{}, nil
+				}
 			}
 			if left = left[together:]; a.results.Load() < smallScanBytes {
 				together = min(2*together, d.Partitions/fewestScans)
 			} else {
 				together /= 2
 			}
-			together = max(together, ahead)
+			together = max(together, 1)
 		}
 		return struct{}{}, nil
 	})

@@ -32,7 +32,7 @@ func (p *pieceEncoder) encode(from int) {
 
 // encode streams rows through the encoders that saves use. Pieces are encoded ahead, on several cores, and written in order.
 func (o Output) encode(ctx context.Context, r rows, header bool) error {
-	format, workers := o.Format.encoding(), 1
+	format, workers := o.Format.Encoding(), 1
 	if isPlainData(r.t) {
 		workers = max(min(o.Cores, r.n/pieceRows), 1)
 	}
@@ -49,7 +49,7 @@ func (o Output) encode(ctx context.Context, r rows, header bool) error {
 		p.rows, p.encoder, p.batch = r, table.NewEncoder(format, r.t), column.NewBatch(r.t, column.All(r.t))
 		defer p.busy.Wait()
 		if i == 0 && header {
-			if err := o.writeEncoded(p.encoder.Header()); err != nil {
+			if err := o.WriteEncoded(p.encoder.Header()); err != nil {
 				return err
 			}
 		}
@@ -61,7 +61,7 @@ func (o Output) encode(ctx context.Context, r rows, header bool) error {
 			return p.err
 		} else if err := ctx.Err(); err != nil {
 			return err
-		} else if err := o.writeEncoded(p.text); err != nil {
+		} else if err := o.WriteEncoded(p.text); err != nil {
 			return err
 		}
 		start(p, (i+workers)*pieceRows)
@@ -69,7 +69,8 @@ func (o Output) encode(ctx context.Context, r rows, header bool) error {
 	return nil
 }
 
-func (f Format) encoding() table.Format {
+// Encoding returns how f writes a record on a line. The formats that lay out all their rows together give way to text.
+func (f Format) Encoding() table.Format {
 	switch f {
 	case JSON:
 		return table.JSON
@@ -81,7 +82,8 @@ func (f Format) encoding() table.Format {
 	return table.Text
 }
 
-func (o Output) writeEncoded(text []byte) error {
+// WriteEncoded writes encoded lines, escaped if they go to a terminal.
+func (o Output) WriteEncoded(text []byte) error {
 	if o.Screen.Width > 0 {
 		return o.Write(EscapeLines(string(text)))
 	}

@@ -124,12 +124,6 @@ func Print[T any](ctx context.Context, o Output, value T) error {
 	return o.Print(ctx, column.TypeFor[T](), reflect.ValueOf(value))
 }
 
-// Stream writes one of a series of slices, a line for each element. The formats
-// that need every row before they can lay out the first give way to Text.
-func (o Output) Stream(ctx context.Context, t *column.Type, slice reflect.Value, first bool) error {
-	return o.encode(ctx, rows{sequence, t.Elem, slice.UnsafePointer(), slice.Len()}, first)
-}
-
 // text prints a lone value. A screen gets no more than it can hold.
 func (o Output) text(text string) error {
 	note := ""

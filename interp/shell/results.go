@@ -8,6 +8,7 @@ import (
 
 	"github.com/gospark/gospark/interp"
 	"github.com/gospark/gospark/interp/render"
+	"github.com/gospark/gospark/rdd/format/table"
 )
 
 // This file prints what entries give: their values, their new variables, and Show, Print and Plot.
@@ -106,10 +107,11 @@ func (sh *shell) show(v interp.Value, more bool) error {
 // shownInFull is how many rows Show prints whatever the screen's height.
 const shownInFull = 1000
 
-func (sh *shell) stream(records interp.Value, first bool) error {
-	return sh.console.print(sh.format, func(o render.Output) error {
-		return o.Stream(sh.runningContext(), records.Type, records.Value, first)
-	})
+func (sh *shell) stream() (table.Format, func([]byte) error) {
+	format := sh.format
+	return format.Encoding(), func(lines []byte) error {
+		return sh.console.print(format, func(o render.Output) error { return o.WriteEncoded(lines) })
+	}
 }
 
 func (sh *shell) plot(pairs interp.Value, rows int) error {

@@ -105,6 +105,7 @@ log.Count()
 sc.SetCheckpointDir(dir + "/checkpoints")
 saved := log.Map(strings.ToUpper).Checkpoint()
 saved.Count() + saved.Count()
+sc.Range(7, 10, 3).Print()
 parts, _ := filepath.Glob(dir + "/checkpoints/*/rdd-*/part-*")
 len(parts)
 type Late struct{}
@@ -114,7 +115,7 @@ late.First()
 func useUTC() { time.Local = time.UTC }
 log.Count()
 :memory`)
-	if !strings.HasPrefix(stdout, "2000\n2\n2\n3\n6\n1\n") || !strings.Contains(stdout, "localhost") {
+	if !strings.HasPrefix(stdout, "2000\n2\n2\n3\n6\n7\n8\n9\n1\n") || !strings.Contains(stdout, "localhost") {
 		t.Errorf("standard output:\n%s\nstandard error:\n%s", stdout, stderr)
 	}
 	for _, want := range []string{
