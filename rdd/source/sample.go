@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 	"os"
-"slices"
+	"slices"
 	"strings"
 	"time"
 )
