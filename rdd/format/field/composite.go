@@ -119,10 +119,31 @@ func decodeBytes(v value, dst *[]byte) (err error) {
 
 // part decodes a part of a composite value, which may be null.
 func (d *decoder) part(text string, dst unsafe.Pointer) error {
+	if d.checking && d.surelyFits(text) {
+		return nil
+	}
 	if err := d.decode(d.jsonValue(text), dst); err != nil && !errors.Is(err, errAbsent) {
 		return err
 	}
 	return nil
+}
+
+// surelyFits tells the usual JSON values that need not be decoded to know that they fit.
+func (d *decoder) surelyFits(text string) bool {
+	const longestFloat = 300 // digits, with no exponent
+	switch kind := d.t.Kind; {
+	case d.hooks || d.t.IsDuration():
+	case kind == column.String:
+		return text[0] == '"'
+	case kind == column.Int64 && len(text) <= IntegerBytes, kind == column.Float64 && len(text) <= longestFloat:
+		for _, c := range []byte(text) {
+			if c-'0' > 9 && (c != '.' || kind == column.Int64) {
+				return false
+			}
+		}
+		return true
+	}
+	return false
 }
 
 func (d *decoder) sequence(text string, dst unsafe.Pointer) error {

@@ -98,8 +98,8 @@ func (d *decoder) decode(v value, dst unsafe.Pointer) error {
 		v.text = WithoutUnit(v.text, d.symbol)
 	}
 	err := d.scalar(v, dst)
-	if symbol := Symbol(v.text); errors.Is(err, errNumber) && symbol != "" && d.symbol == "" {
-		return fmt.Errorf("not a plain number; to pass over its unit, tag the field `unit:%q`", symbol)
+	if errors.Is(err, errNumber) && d.symbol == "" && Symbol(v.text) != "" {
+		return fmt.Errorf("not a plain number; to pass over its unit, tag the field `unit:%q`", Symbol(v.text))
 	}
 	return err
 }
