@@ -212,6 +212,16 @@ func TestComparisonsOfWholeColumns(t *testing.T) {
 			agree(fmt.Sprintf("func(x float64) bool { return x %s %s }", operator, k), func(f function.Func) string { return run(f, floats...) })
 		}
 	}
+	for _, test := range []string{"x >= low && x <= high", "x < high && low < x", "low <= x && high > x"} {
+		for _, bounds := range []string{"0, 2", "1, 1", "math.MinInt, math.MaxInt", "math.MaxInt, math.MaxInt", "math.MinInt, math.MinInt"} {
+			agree(fmt.Sprintf("func(low, high int) func(int) bool { return func(x int) bool { return %s } }(%s)", test, bounds),
+				func(f function.Func) string { return run(f, ints...) })
+		}
+		for _, bounds := range []string{"0, 1", "0, 0", "math.Inf(-1), math.Inf(1)", "math.Inf(1), math.Inf(1)", "math.NaN(), 1", "0, math.NaN()"} {
+			agree(fmt.Sprintf("func(low, high float64) func(float64) bool { return func(x float64) bool { return %s } }(%s)", test, bounds),
+				func(f function.Func) string { return run(f, floats...) })
+		}
+	}
 	const letters = "abcdefghijklmnopqr"
 	for n := range len(letters) {
 		want, texts := letters[:n], []string{""}
@@ -239,6 +249,7 @@ func TestLibraryStandInsMatchTheLibrary(t *testing.T) {
 		`strings.IndexByte(s, '0'), strings.Index(s, "9:59")`, `strings.TrimPrefix(s, "20"), strings.TrimSuffix(s, s[len(s)/2:])`, `strings.CutPrefix(s, "-")`, `strings.CutSuffix(s, ":59")`,
 		`func() (a, b [3]int) { t, _ := time.Parse(time.DateTime, s); z := t.In(time.FixedZone("", 5400)); return [3]int{t.Hour(), t.Minute(), int(t.Weekday())}, [3]int{z.Hour(), z.Minute(), int(z.Weekday())} }()`,
 		`Field(s, -1) + Field(s, 1), Field(s, -3) + Field(s, len(s)%5-2)`,
+		`strings.Trim(s, "0-+"), strings.TrimLeft(s, "İ2 ") + strings.TrimRight(s, "9b ")`,
 		"strings.ToLower(s), strings.ToUpper(s)", `strings.ReplaceAll(s, "a", "<>"), strings.ReplaceAll(s, "", "-")`,
 		`strings.Split(s, "") == nil, len(strings.SplitN(s, "-", 0))`, `strings.SplitN(s, "-", 2), strings.Split(s, "ab")`,
 		"strings.FieldsFunc(s, unicode.IsSpace), strings.FieldsFunc(s, func(c rune) bool { return 99/(c-'x') < 0 })",

@@ -62,6 +62,6 @@ func endsInDigits(s string, n int) bool {
 	if len(s) < 8 || uint(n-1) >= 8 {
 		return false
 	}
-	w := (swar.Load(s[len(s)-8:]) ^ '0'*swar.Ones) >> (uint(64-8*n) & 63)
-	return (w|(w+0x76*swar.Ones))&swar.Highs == 0
+	_, ok := swar.Digits((swar.Load(s[len(s)-8:]) ^ '0'*swar.Ones) >> (uint(64-8*n) & 63))
+	return ok
 }

@@ -130,8 +130,10 @@ func compareNumbers[T int | float64](r relation, least, greatest T, next func(x,
 }
 
 func compareInts(r relation) Test {
-	return compareNumbers(r, math.MinInt, math.MaxInt, func(x, towards int) int { return x + cmp.Compare(towards, x) })
+	return compareNumbers(r, math.MinInt, math.MaxInt, nextInt)
 }
+
+func nextInt(x, towards int) int { return x + cmp.Compare(towards, x) }
 
 func compareFloats(r relation) Test {
 	return compareNumbers(r, math.Inf(-1), math.Inf(1), math.Nextafter)

@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"github.com/gospark/gospark/rdd/logtext"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // ones has a one in each byte.
@@ -35,6 +36,12 @@ func stringFunction(name string) *Op {
 		return plain(name, Costly, atStart.trim, String, Bool)
 	case "strings.CutSuffix":
 		return plain(name, Costly, atEnd.trim, String, Bool)
+	case "strings.Trim":
+		return trimming(name, strings.Trim, true, true)
+	case "strings.TrimLeft":
+		return trimming(name, strings.TrimLeft, true, false)
+	case "strings.TrimRight":
+		return trimming(name, strings.TrimRight, false, true)
 	case "strings.Index":
 		return locating(name, String, giveOffsets, Int)
 	case "strings.IndexByte":
@@ -201,6 +208,36 @@ func changeCase(name string, first byte, general func(string) string) *Op {
 			set(r, i, text)
 		}
 	}, String)
+}
+
+// trimming calls trim, which would first make a table of its cutset, only for a text that has something to lose.
+//
+//go:noinline
+func trimming(name string, trim func(text, cutset string) string, left, right bool) *Op {
+	return &Op{Name: name, Flags: Costly, Out: []Class{String}, Start: func(*Task) Kernel {
+		suspects := recent[*scan.Set]{make: func(cutset string) *scan.Set {
+			set := new(scan.Set)
+			set.Add(utf8.RuneSelf, math.MaxUint8)
+			for _, b := range []byte(cutset) {
+				set.Add(b, b)
+			}
+			return set
+		}}
+		return func(s *Site, sel []int32) {
+			a, b, r := s.binary()
+			var suspect *scan.Set
+			if b.stride == 0 && len(sel) >= manyRows {
+				suspect = suspects.get(get[string](b, 0))
+			}
+			for _, i := range sel {
+				text := get[string](a, i)
+				if suspect == nil || text != "" && (left && suspect.Has(text[0]) || right && suspect.Has(text[len(text)-1])) {
+					text = trim(text, get[string](b, i))
+				}
+				set(r, i, text)
+			}
+		}
+	}}
 }
 
 func join(s *Site, sel []int32) {

@@ -77,6 +77,50 @@ func rangeTest(r Ranges, low, high int) *Op {
 	})
 }
 
+// Within tests whether its first argument, a number of the given class, lies between the other two, which are
+// the same in every row. Each bound is itself outside if it is strict.
+func Within(c Class, strictLow, strictHigh bool) *Op {
+	name := fmt.Sprint("within ", c, strictLow, strictHigh)
+	if c == Float {
+		return test(name, 0, within(strictLow, strictHigh, math.Inf(-1), math.Inf(1), math.Nextafter))
+	}
+	return test(name, 0, within(strictLow, strictHigh, math.MinInt, math.MaxInt, nextInt))
+}
+
+//go:noinline
+func within[T int | float64](strictLow, strictHigh bool, least, greatest T, next func(x, towards T) T) Test {
+	bounds := func(s *Site) (low, high T, some bool) {
+		low, high = *(*T)(s.b.Data), *(*T)(s.In[2].Data)
+		some = (!strictLow || low < greatest) && (!strictHigh || high > least)
+		if strictLow {
+			low = next(low, greatest)
+		}
+		if strictHigh {
+			high = next(high, least)
+		}
+		return low, high, some && low <= high
+	}
+	general := func(s *Site, sel []int32, f Fork) (n int) {
+		low, high, _ := bounds(s)
+		a := s.a.lanes()
+		for k, i := range sel {
+			x := *(*T)(a.at(i))
+			n = f.deal(k, n, i, count(low <= x)&count(x <= high) != 0)
+		}
+		return n
+	}
+	return func(s *Site, sel []int32, f Fork) int {
+		low, high, some := bounds(s)
+		switch {
+		case !some:
+			return AllNo
+		case s.a.Stride == 0:
+			return general(s, sel, f)
+		}
+		return dealColumn(s, sel, f, s.a, low, high, general)
+	}
+}
+
 // dealColumn deals the lanes of a register that varies by whether they lie from low to high. Rest is the same test, for what vector instructions leave.
 func dealColumn[T int | float64](s *Site, sel []int32, f Fork, column *Reg, low, high T, rest Test) int {
 	wanted := f

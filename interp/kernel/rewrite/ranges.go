@@ -28,8 +28,7 @@ func mergeRanges(f *ir.Func) {
 		for k := 0; tests[b] != nil && k < 2; k++ {
 			first, next, other := tests[b], b.Succs[k], b.Succs[1-k]
 			second, shared := tests[next], slices.Index(next.Succs, other)
-			if second == nil || second.subject != first.subject || shared < 0 || len(next.Preds) > 1 || len(next.Phis) > 0 || len(uses[next.Cond.ID]) > 1 ||
-				len(next.Instrs) != 1 || next.Instrs[0] != next.Cond.Def || !slices.Equal(ir.EdgeArgs(b, other), ir.EdgeArgs(next, other)) {
+			if second == nil || second.subject != first.subject || shared < 0 || !onlyTests(b, next, other, uses) {
 				continue
 			}
 			beyond := next.Succs[1-shared]
@@ -37,10 +36,8 @@ func mergeRanges(f *ir.Func) {
 				goesBeyond := x == (k == 0) && y == (shared == 1)
 				return goesBeyond == (k == 0)
 			}), true
-			ir.Redirect(b, next, beyond, ir.EdgeArgs(next, beyond))
-			ir.Unlink(next, beyond)
-			ir.Unlink(next, other)
-			next.Cond, tests[next], k = nil, nil, -1
+			bypass(b, next, beyond, other)
+			tests[next], k = nil, -1
 		}
 	}
 	for _, b := range f.Blocks {
@@ -49,6 +46,47 @@ func mergeRanges(f *ir.Func) {
 		}
 	}
 }
+
+// onlyTests reports whether next, which follows b alone, does nothing but branch, and reaches other just as b does.
+func onlyTests(b, next, other *ir.Block, uses [][]ir.Use) bool {
+	return len(next.Preds) == 1 && len(next.Phis) == 0 && len(uses[next.Cond.ID]) == 1 &&
+		len(next.Instrs) == 1 && next.Instrs[0] == next.Cond.Def && slices.Equal(ir.EdgeArgs(b, other), ir.EdgeArgs(next, other))
+}
+
+// bypass sends b straight to beyond, once it has taken over the test of next.
+func bypass(b, next, beyond, other *ir.Block) {
+	ir.Redirect(b, next, beyond, ir.EdgeArgs(next, beyond))
+	ir.Unlink(next, beyond)
+	ir.Unlink(next, other)
+	next.Cond = nil
+}
+
+// mergeBounds makes one branch of low <= x && x <= high, where the bounds are floats or were captured, and reports whether it found any.
+func mergeBounds(f *ir.Func) bool {
+	uses := f.Uses()
+	for _, b := range f.Blocks {
+		if b.Cond == nil || b.Succs[0].Cond == nil || b.Succs[0].Succs[1] != b.Succs[1] {
+			continue
+		}
+		next, other := b.Succs[0], b.Succs[1]
+		lower, upper := b.Cond.Def, next.Cond.Def
+		if !isOrder(lower) || !isOrder(upper) || !onlyTests(b, next, other, uses) {
+			continue
+		}
+		if fixed(upper.Args[0]) {
+			lower, upper = upper, lower
+		}
+		if x := lower.Args[1]; x == upper.Args[0] && fixed(lower.Args[0], upper.Args[1]) {
+			strict := func(in *ir.Instr) bool { return in.Is("<") || in.Is("<f") }
+			b.Cond = f.Emit(b, op.Within(x.Class, strict(lower), strict(upper)), x, lower.Args[0], upper.Args[1])[0]
+			bypass(b, next, next.Succs[0], other)
+			return true
+		}
+	}
+	return false
+}
+
+func isOrder(in *ir.Instr) bool { return slices.ContainsFunc([]string{"<", "<=", "<f", "<=f"}, in.Is) }
 
 func membershipOf(in *ir.Instr) *membership {
 	if !in.Is("==") && !in.Is("<") && !in.Is("<=") {

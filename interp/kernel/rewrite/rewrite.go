@@ -49,6 +49,9 @@ func Finish(f *ir.Func) {
 	}
 	mergeRanges(f)
 	f.Clean()
+	for mergeBounds(f) {
+		f.Clean()
+	}
 	fuseElements(f)
 }
 

@@ -46,8 +46,10 @@ func (c *converter) fill(lines []string, spans []Span) {
 	c.filled, c.absent, c.unusual = true, c.absent[:0], c.unusual[:0]
 	c.values.Resize(len(lines))
 	switch kind := c.t.Kind; {
-	case c.hooks || c.t.IsDuration():
+	case c.hooks || c.t.IsDuration() && c.symbol != "":
 		c.allUnusual(spans)
+	case c.t.IsDuration():
+		c.durations(lines, spans)
 	case kind == column.String:
 		c.strings(lines, spans)
 	case kind == column.Int64:
@@ -141,7 +143,7 @@ func (c *converter) integers(lines []string, spans []Span) {
 func spanInt(line string, span Span) (int64, bool) {
 	end, size := span.End(), uint(span.Len())
 	if end >= 8 && size-1 < 8 {
-		if n, ok := eightDigits(lastBytes(line[end-8:end], size)); ok {
+		if n, ok := swar.Digits(lastBytes(line[end-8:end], size)); ok {
 			return n, true
 		}
 	}
@@ -160,7 +162,7 @@ func spanFloat(line string, span Span, mark byte) (float64, bool) {
 		if marks == 0 {
 			upTo = 0
 		}
-		if n, ok := eightDigits(w&^upTo | w<<8&upTo); ok && int64(upTo) >= 0 {
+		if n, ok := swar.Digits(w&^upTo | w<<8&upTo); ok && int64(upTo) >= 0 {
 			return float64(n) / scales[bits.TrailingZeros64(marks)/8], true
 		}
 	}
@@ -173,13 +175,6 @@ var scales = [9]float64{1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1, 1}
 // lastBytes returns the last size of eight bytes as digits' values, after zeros.
 func lastBytes(eight string, size uint) uint64 {
 	return (swar.Load(eight) ^ '0'*swar.Ones) & (^uint64(0) << ((64 - 8*size) & 63))
-}
-
-func eightDigits(w uint64) (int64, bool) {
-	ok := (w|(w+0x76*swar.Ones))&swar.Highs == 0
-	w = (w*10 + w>>8) & 0x00ff00ff00ff00ff
-	w = (w*100 + w>>16) & 0x0000ffff0000ffff
-	return int64(uint32(w*10000 + w>>32)), ok
 }
 
 func (c *converter) floats(lines []string, spans []Span) {
@@ -243,6 +238,21 @@ func sameStamp(a, b string) bool {
 		}
 	}
 	return swar.Load(a) == swar.Load(b)
+}
+
+func (c *converter) durations(lines []string, spans []Span) {
+	out := column.Values[time.Duration](c.values)[:len(spans)]
+	for row, span := range spans {
+		// A number without a unit, which would make ParseDuration allocate an error, is the decoder's.
+		if text := span.In(lines[row]); span.Kind() == Text && text != "" && text[len(text)-1] > '9' {
+			if d, err := time.ParseDuration(text); err == nil {
+				out[row] = d
+				continue
+			}
+		}
+		out[row] = 0
+		c.setAside(row, span)
+	}
 }
 
 func (c *converter) booleans(lines []string, spans []Span) {

@@ -8,6 +8,8 @@ package times
 import (
 	"math"
 	"time"
+
+	"github.com/gospark/gospark/rdd/format/internal/swar"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -127,6 +129,11 @@ func pair(a, b byte) int {
 
 // fraction reads the digits that start s as a part of a second.
 func fraction(s string) (nanos, width int) {
+	if len(s) >= 8 && isDigit(s[6]) {
+		if n, ok := swar.Digits(swar.Load(s) ^ '0'*swar.Ones); ok {
+			nanos, width = int(n), 8
+		}
+	}
 	for ; width < len(s) && isDigit(s[width]); width++ {
 		if width < 9 {
 			nanos = nanos*10 + int(s[width]-'0')

@@ -33,6 +33,10 @@ type Layout struct {
 	digits    int           // how many digits the fraction must have, or 0 for any
 	gap, tail string
 	offset    string
+
+	// The last head that was read, and its seconds. The next line of a busy log has the same.
+	head []byte
+	wall int64
 }
 
 // NewLayout prepares a layout of package time.
@@ -113,14 +117,20 @@ func (l *Layout) ParseInLocation(s string, zone *time.Location) (time.Time, erro
 
 // read takes a time with no offset to be in zone, and gives home to one whose offset agrees with it.
 func (l *Layout) read(s string, zone, home *time.Location) (time.Time, bool) {
-	c := civil{month: 1, day: 1}
-	if !l.quick || len(s) < l.width || !l.readHead(s, &c) {
+	if !l.quick || len(s) < l.width {
 		return time.Time{}, false
 	}
+	if s[:l.width] != string(l.head) {
+		c := civil{month: 1, day: 1}
+		if !l.readHead(s, &c) {
+			return time.Time{}, false
+		}
+		l.head, l.wall = append(l.head[:0], s[:l.width]...), c.seconds()
+	}
 	s = s[l.width:]
-	digits := 0
+	nanos, digits := 0, 0
 	if l.fractions && len(s) > 1 && (s[0] == '.' || s[0] == ',') && isDigit(s[1]) {
-		c.nanos, digits = fraction(s[1:])
+		nanos, digits = fraction(s[1:])
 		s = s[1+digits:]
 	}
 	if l.digits != 0 && digits != l.digits || len(s) < len(l.gap)+len(l.tail) ||
@@ -131,11 +141,11 @@ func (l *Layout) read(s string, zone, home *time.Location) (time.Time, bool) {
 	switch {
 	case l.offset == "" && s == "" && zone != time.UTC:
 		l.zones.setHome(zone)
-		return l.zones.atHome(c.seconds(), c.nanos), true
+		return l.zones.atHome(l.wall, nanos), true
 	case l.offset == "":
-		return time.Unix(c.seconds(), int64(c.nanos)).UTC(), s == ""
+		return time.Unix(l.wall, int64(nanos)).UTC(), s == ""
 	case s == "Z":
-		return time.Unix(c.seconds(), int64(c.nanos)).UTC(), l.offset[0] == 'Z'
+		return time.Unix(l.wall, int64(nanos)).UTC(), l.offset[0] == 'Z'
 	case len(s) != len(l.offset) || len(s) == 6 && s[3] != ':':
 		return time.Time{}, false
 	}
@@ -144,7 +154,7 @@ func (l *Layout) read(s string, zone, home *time.Location) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	l.zones.setHome(home)
-	return l.zones.atOffset(c.seconds(), c.nanos, offset), true
+	return l.zones.atOffset(l.wall, nanos, offset), true
 }
 
 func (l *Layout) readHead(s string, c *civil) bool {
