@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -235,6 +236,36 @@ func TestComparisonsOfWholeColumns(t *testing.T) {
 }
 
 // TestLibraryStandInsMatchTheLibrary runs the operations that replace library functions on awkward text.
+func TestRandomConditionsOnNumbers(t *testing.T) {
+	type row struct {
+		A, B int
+		X    float64
+		N    int8
+	}
+	s, r := newSession(t, "low, high, limit := -2, 3, 0.5"), rand.New(rand.NewPCG(7, 8))
+	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+	var condition func(depth int) string
+	condition = func(depth int) string {
+		order := pick("<", "<=", "==", "!=", ">", ">=")
+		switch {
+		case depth > 0 && r.IntN(4) > 0:
+			return pick("(", "(", "!(") + condition(depth-1) + pick(" && ", " || ") + condition(depth-1) + ")"
+		case r.IntN(4) == 0:
+			return "x " + order + pick("limit", "0", "math.NaN()", "math.Inf(1)")
+		}
+		return pick("a", "b", "int(n)", "a/2", "a-b") + order + pick("low", "high", "0", "4", "math.MaxInt", "b")
+	}
+	for range 150 {
+		rows := make([]row, 60+r.IntN(150))
+		for k := range rows {
+			rows[k] = row{r.IntN(11) - 5, r.IntN(11) - 5, []float64{-1, 0, 0.5, 2, math.NaN(), math.Inf(1)}[r.IntN(6)], int8(r.IntN(9) - 4)}
+		}
+		source := fmt.Sprintf("func(a, b int, x float64, n int8) "+pick("bool { return %s || %s }", "bool { return %s && %s }",
+			"int { if %s { return 7 / a } else if %s { return b }; return 9 }"), condition(2), condition(2))
+		expect(t, source, run(s.compile(source, asItIs), rows...), run(s.compile(source, interpreted), rows...))
+	}
+}
+
 func TestLibraryStandInsMatchTheLibrary(t *testing.T) {
 	s := newSession(t, "var re, posix = regexp.MustCompile(`(a|ab)(c)?|\\d*`), regexp.MustCompilePOSIX(`a|ab`)")
 	s.run(`type Name string; type Size int; func (s Size) String() string { return []string{"none", "one", "two"}[s] }`)

@@ -18,11 +18,11 @@ func Less(t reflect.Type, orEqual bool) *Op {
 	case class == String:
 		return test(name+"s", Costly, [...]Test{less[string], lessOrEqual[string]}[r])
 	case class == Float:
-		return test(name+"f", 0, compareFloats(r))
+		return numberTest(name+"f", compareFloats(r))
 	case pastInt(t):
 		return test(name+"u", 0, [...]Test{less[uint], lessOrEqual[uint]}[r])
 	}
-	return test(name, 0, compareInts(r))
+	return numberTest(name, compareInts(r))
 }
 
 func less[T cmp.Ordered](s *Site, sel []int32, f Fork) (n int) {
@@ -48,9 +48,9 @@ func Equal(c Class) *Op {
 	case Bool:
 		return test("==b", 0, equal[bool])
 	case Int:
-		return test("==", 0, compareInts(same))
+		return numberTest("==", compareInts(same))
 	case Float:
-		return test("==f", 0, compareFloats(same))
+		return numberTest("==f", compareFloats(same))
 	case String:
 		return test("==s", Costly, wholly.test)
 	case Time:

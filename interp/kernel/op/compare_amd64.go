@@ -51,3 +51,34 @@ func selectRange(rows []int32, codes []uint16, low, high int) (read, listed int)
 	}
 	return 32 * groups, selectCodesAVX2(&rows[0], &codes[0], groups, low, high-low, positions())
 }
+
+//go:noescape
+func markIntsAVX2(bits *uint64, values *int, groups int, low, high int)
+
+//go:noescape
+func markFloatsAVX2(bits *uint64, values *float64, groups int, low, high float64)
+
+// markRange marks those of the first of n values that lie from low to high, and returns how many it read.
+func markRange[T int | float64](bits []uint64, values unsafe.Pointer, n int, low, high T) (read int) {
+	groups := n / 8
+	if groups == 0 || !scan.Vectorized() {
+		return 0
+	}
+	if _, isInt := any(low).(int); isInt {
+		markIntsAVX2(&bits[0], (*int)(values), groups, int(low), int(high))
+	} else {
+		markFloatsAVX2(&bits[0], (*float64)(values), groups, float64(low), float64(high))
+	}
+	return 8 * groups
+}
+
+//go:noescape
+func listMarksAVX2(lanes *int32, marks *uint64, halves int, positions *[256][8]uint8) int
+
+// listMarks is List, where the processor has the instructions.
+func listMarks(room []int32, marks []uint64) (listed int, ok bool) {
+	if !scan.Vectorized() {
+		return 0, false
+	}
+	return listMarksAVX2(&room[0], &marks[0], 2*len(marks), positions()), true
+}

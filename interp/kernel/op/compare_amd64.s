@@ -35,6 +35,26 @@ loaded:
 	SHLL      $4, BX \
 	ORL       BX, AX
 
+// INTS and FLOATS set a bit of AX for each value in Y2 and Y3 that lies from Y4 to Y5, as NaN does not.
+#define INTS \
+	VPCMPGTQ Y2, Y4, Y0 \
+	VPCMPGTQ Y3, Y4, Y1 \
+	VPCMPGTQ Y5, Y2, Y2 \
+	VPCMPGTQ Y5, Y3, Y3 \
+	VPOR     Y2, Y0, Y0 \
+	VPOR     Y3, Y1, Y1 \
+	MASK \
+	XORL $255, AX
+
+#define FLOATS \
+	VCMPPD $0x12, Y2, Y4, Y0 \
+	VCMPPD $0x12, Y3, Y4, Y1 \
+	VCMPPD $0x12, Y5, Y2, Y2 \
+	VCMPPD $0x12, Y5, Y3, Y3 \
+	VANDPD Y2, Y0, Y0 \
+	VANDPD Y3, Y1, Y1 \
+	MASK
+
 // SEND appends to a list the lanes of Y7 whose bits in AX are set.
 #define SEND(list) \
 	VPMOVZXBD (R10)(AX*8), Y2 \
@@ -73,14 +93,7 @@ TEXT ·dealIntsAVX2(SB), NOSPLIT, $0-80
 
 loop:
 	LOAD
-	VPCMPGTQ Y2, Y4, Y0
-	VPCMPGTQ Y3, Y4, Y1
-	VPCMPGTQ Y5, Y2, Y2
-	VPCMPGTQ Y5, Y3, Y3
-	VPOR     Y2, Y0, Y0
-	VPOR     Y3, Y1, Y1
-	MASK
-	XORL $255, AX
+	INTS
 	BOTH
 	MOVQ R8, ret+72(FP)
 	RET
@@ -100,15 +113,43 @@ TEXT ·dealFloatsAVX2(SB), NOSPLIT, $0-80
 
 loop:
 	LOAD
-	VCMPPD $0x12, Y2, Y4, Y0 // low <= x, and false of NaN
-	VCMPPD $0x12, Y3, Y4, Y1
-	VCMPPD $0x12, Y5, Y2, Y2
-	VCMPPD $0x12, Y5, Y3, Y3
-	VANDPD Y2, Y0, Y0
-	VANDPD Y3, Y1, Y1
-	MASK
+	FLOATS
 	BOTH
 	MOVQ R8, ret+72(FP)
+	RET
+
+// MARK stores at DI the bits that TEST gives for each of CX groups of eight values at SI.
+#define MARK(TEST) \
+loop: \
+	PREFETCHT0 4096(SI) \
+	VMOVDQU    (SI), Y2 \
+	VMOVDQU    32(SI), Y3 \
+	TEST \
+	MOVB       AX, (DI) \
+	ADDQ       $64, SI \
+	INCQ       DI \
+	DECQ       CX \
+	JNZ        loop \
+	VZEROUPPER
+
+// func markIntsAVX2(bits *uint64, values *int, groups int, low, high int)
+TEXT ·markIntsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         bits+0(FP), DI
+	MOVQ         values+8(FP), SI
+	MOVQ         groups+16(FP), CX
+	VBROADCASTSD low+24(FP), Y4
+	VBROADCASTSD high+32(FP), Y5
+	MARK(INTS)
+	RET
+
+// func markFloatsAVX2(bits *uint64, values *float64, groups int, low, high float64)
+TEXT ·markFloatsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         bits+0(FP), DI
+	MOVQ         values+8(FP), SI
+	MOVQ         groups+16(FP), CX
+	VBROADCASTSD low+24(FP), Y4
+	VBROADCASTSD high+32(FP), Y5
+	MARK(FLOATS)
 	RET
 
 // WITHIN marks in y those of sixteen codes that are at most Y5 above Y4.
@@ -117,6 +158,14 @@ loop:
 	VPSUBW   Y4, y, y \
 	VPMINUW  Y5, y, Y1 \
 	VPCMPEQW Y1, y, y
+
+// STARTLIST readies LIST to write at R8 from row 0 on, and keeps that place in R11.
+#define STARTLIST \
+	VPXOR        Y7, Y7, Y7 \
+	MOVL         $8, AX \
+	VMOVD        AX, X6 \
+	VPBROADCASTD X6, Y6 \
+	MOVQ         R8, R11
 
 // LIST appends to R8 those of the eight rows from Y7 on whose bits are set in the low byte of DX, and moves on to the next eight.
 #define LIST \
@@ -141,11 +190,7 @@ TEXT ·selectCodesAVX2(SB), NOSPLIT, $0-56
 	VMOVD        AX, X5
 	VPBROADCASTW X5, Y5
 	MOVQ         positions+40(FP), R10
-	VPXOR        Y7, Y7, Y7
-	MOVL         $8, AX
-	VMOVD        AX, X6
-	VPBROADCASTD X6, Y6
-	MOVQ         R8, R11
+	STARTLIST
 
 loop:
 	PREFETCHT0 4096(SI)
@@ -165,5 +210,29 @@ loop:
 	SUBQ R11, R8
 	SHRQ $2, R8
 	MOVQ R8, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func listMarksAVX2(lanes *int32, marks *uint64, halves int, positions *[256][8]uint8) int
+TEXT ·listMarksAVX2(SB), NOSPLIT, $0-40
+	MOVQ lanes+0(FP), R8
+	MOVQ marks+8(FP), SI
+	MOVQ halves+16(FP), CX
+	MOVQ positions+24(FP), R10
+	STARTLIST
+
+loop:
+	MOVL (SI), DX
+	LIST
+	LIST
+	LIST
+	LIST
+	ADDQ $4, SI
+	DECQ CX
+	JNZ  loop
+
+	SUBQ R11, R8
+	SHRQ $2, R8
+	MOVQ R8, ret+32(FP)
 	VZEROUPPER
 	RET

@@ -102,6 +102,8 @@ type Op struct {
 	// Test is the form of an operation whose one result is a Bool that branches can use directly.
 	Test      Test
 	StartTest func(*Task) Test
+	// Marks says that the Test compares numbers, and that Site.Mark is quick if only one of them varies.
+	Marks bool
 }
 
 // Is reports whether o has any of the flags.
@@ -202,9 +204,10 @@ type Site struct {
 
 	a, b, r *Reg // the first of In and Out, a load nearer
 	imm     int
-	size    int     // of the operation's Type
-	pool    *pool   // of the operation's Type, if it allocates or copies
-	lists   []int32 // for scratch
+	size    int      // of the operation's Type
+	pool    *pool    // of the operation's Type, if it allocates or copies
+	lists   []int32  // for scratch
+	bits    []uint64 // what Mark is filling
 }
 
 // Bind returns a Site for o. Its Run is set even if o is a Test.
@@ -281,6 +284,10 @@ func plain(name string, flags Flags, run Kernel, out ...Class) *Op {
 
 func test(name string, flags Flags, t Test) *Op {
 	return &Op{Name: name, Flags: flags, Test: t, Out: []Class{Bool}}
+}
+
+func numberTest(name string, t Test) *Op {
+	return &Op{Name: name, Test: t, Marks: true, Out: []Class{Bool}}
 }
 
 // apply1 and apply2 make an operation of a function, at the price of a call for each lane.

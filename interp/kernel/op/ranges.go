@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // Ranges is a set of integers, as the ascending points at which membership
@@ -69,7 +70,7 @@ func rangeTest(r Ranges, low, high int) *Op {
 		}
 		return n
 	}
-	return test(fmt.Sprint("in ", r), 0, func(s *Site, sel []int32, f Fork) int {
+	return numberTest(fmt.Sprint("in ", r), func(s *Site, sel []int32, f Fork) int {
 		if s.a.Stride == 0 || len(sel) < 8 {
 			return within(s, sel, f)
 		}
@@ -82,9 +83,9 @@ func rangeTest(r Ranges, low, high int) *Op {
 func Within(c Class, strictLow, strictHigh bool) *Op {
 	name := fmt.Sprint("within ", c, strictLow, strictHigh)
 	if c == Float {
-		return test(name, 0, within(strictLow, strictHigh, math.Inf(-1), math.Inf(1), math.Nextafter))
+		return numberTest(name, within(strictLow, strictHigh, math.Inf(-1), math.Inf(1), math.Nextafter))
 	}
-	return test(name, 0, within(strictLow, strictHigh, math.MinInt, math.MaxInt, nextInt))
+	return numberTest(name, within(strictLow, strictHigh, math.MinInt, math.MaxInt, nextInt))
 }
 
 //go:noinline
@@ -123,6 +124,10 @@ func within[T int | float64](strictLow, strictHigh bool, least, greatest T, next
 
 // dealColumn deals the lanes of a register that varies by whether they lie from low to high. Rest is the same test, for what vector instructions leave.
 func dealColumn[T int | float64](s *Site, sel []int32, f Fork, column *Reg, low, high T, rest Test) int {
+	if s.bits != nil {
+		markWithin(s.bits, unsafe.Slice((*T)(column.Data), len(sel)), low, high)
+		return marked
+	}
 	wanted := f
 	if s.OnlyYes {
 		wanted.No = nil

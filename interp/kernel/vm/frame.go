@@ -15,6 +15,7 @@ type Frame struct {
 	blocks  []block
 	exit    *block
 	ordered bool
+	sieve   *sieve  // or nil
 	all     []int32 // every lane, in order; never written
 	first   []int32 // lane 0
 	spare   [2]int32
@@ -82,6 +83,7 @@ func (p *Program) Bind(t *op.Task, lanes int) *Frame {
 	if p.exit != nowhere {
 		f.exit, f.ordered = &f.blocks[p.exit], p.ordered
 	}
+	f.sieve = p.newSieve(f)
 	return f
 }
 
@@ -145,7 +147,12 @@ func (f *Frame) RunVector(n int) (arrived []int32) {
 	for k := range f.blocks {
 		f.blocks[k].waiting = nil
 	}
-	f.blocks[0].waiting = f.all[:n]
+	if f.sieve != nil && n >= fewestSifted {
+		f.run(f.blocks[0].steps, f.all[:n])
+		f.sieve.run(f.all[:n])
+	} else {
+		f.blocks[0].waiting = f.all[:n]
+	}
 	for k := 0; k < len(f.blocks); k++ {
 		b := &f.blocks[k]
 		sel := b.waiting
