@@ -5,22 +5,11 @@ import (
 	"unsafe"
 )
 
-// marked is what a Test returns once it has filled its Site's bits in place of dealing.
-const marked = AllNo - 1
-
 // Mark sets a bit for each lane that passes the Site's Test, given all the lanes of a batch.
 func (s *Site) Mark(bits []uint64, all []int32) {
 	clear(bits)
-	yes, no := s.scratch(len(all))
 	s.bits = bits
-	switch n := s.Test(s, all, Fork{&yes[0], &no[0]}); n {
-	case marked, AllNo:
-		yes = nil
-	case AllYes:
-		yes = all
-	default:
-		yes = yes[:n]
-	}
+	yes, _ := s.fork(all)
 	s.bits = nil
 	for _, i := range yes {
 		bits[i/64] |= 1 << (i % 64)

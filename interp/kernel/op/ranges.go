@@ -126,7 +126,7 @@ func within[T int | float64](strictLow, strictHigh bool, least, greatest T, next
 func dealColumn[T int | float64](s *Site, sel []int32, f Fork, column *Reg, low, high T, rest Test) int {
 	if s.bits != nil {
 		markWithin(s.bits, unsafe.Slice((*T)(column.Data), len(sel)), low, high)
-		return marked
+		return AllNo // Mark has no lane left to set
 	}
 	wanted := f
 	if s.OnlyYes {
