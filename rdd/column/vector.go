@@ -47,6 +47,14 @@ func Values[T any](v *Vector) []T { return unsafe.Slice((*T)(v.Data()), v.rows) 
 // that storage keep their values; the others are stale or zero.
 func Resize[T any](v *Vector, n int) []T { return unsafe.Slice((*T)(v.Resize(n)), n) }
 
+// Scratch returns s with length n and any contents, in its own array if that has the room.
+func Scratch[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return make([]T, n, max(n, 2*cap(s)))
+	}
+	return s[:n]
+}
+
 // Wrap makes v a view of values.
 func Wrap[T any](v *Vector, values []T) {
 	v.Wrap(unsafe.Pointer(unsafe.SliceData(values)), len(values))

@@ -2,18 +2,16 @@ package format
 
 import (
 	"math/bits"
-	"slices"
 
+	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/field"
 	"github.com/gospark/gospark/rdd/format/internal/swar"
 	"github.com/gospark/gospark/rdd/scan"
 )
 
-func resized[T any](values []T, n int) []T { return slices.Grow(values[:0], n)[:n] }
-
 // markHeaders finds the spaces and brackets that come just after each line's time. A line that starts or ends oddly gets none.
 func (g *syslogGrammar) markHeaders() {
-	g.rests, g.heads = resized(g.rests, len(g.lines)), resized(g.heads, len(g.lines))
+	g.rests, g.heads = column.Scratch(g.rests, len(g.lines)), column.Scratch(g.heads, len(g.lines))
 	rests := g.rests[:len(g.lines)]
 	for row, line := range g.lines {
 		rest := ""
@@ -30,7 +28,7 @@ func (g *syslogGrammar) markHeaders() {
 // find reads the usual line, "time host app[pid]: message", with no loop over its bytes, and others slowly.
 // Tags vary too much from line to line for package shape to help.
 func (g *syslogGrammar) find() {
-	g.severities = resized(g.severities, len(g.lines))
+	g.severities = column.Scratch(g.severities, len(g.lines))
 	clear(g.severities)
 	g.markHeaders()
 	t := &g.table

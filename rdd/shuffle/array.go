@@ -3,6 +3,8 @@ package shuffle
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/gospark/gospark/rdd/column"
 )
 
 // reusedBytes is the size from which the allocator reuses blocks.
@@ -104,17 +106,9 @@ func (r *arena) free(a *account) {
 	*r = arena{}
 }
 
-// resized returns s with length n and any contents.
-func resized[T any](s []T, n int) []T {
-	if n > cap(s) {
-		return make([]T, n, max(n, 2*cap(s)))
-	}
-	return s[:n]
-}
-
 // sequence returns s holding the numbers from from up to to.
 func sequence(s []int32, from, to int) []int32 {
-	s = resized(s, to-from)
+	s = column.Scratch(s, to-from)
 	for i := range s {
 		s[i] = int32(from + i)
 	}

@@ -69,7 +69,7 @@ func (b *Bounds) Route(leaves []int) Route {
 		for i, leaf := range leaves {
 			key[i] = batch.Vectors[leaf]
 		}
-		prefixes = resized(prefixes, batch.Rows)
+		prefixes = column.Scratch(prefixes, batch.Rows)
 		b.prefixesOf(prefixes, key)
 		countBelow(partitions, prefixes, b.prefixes)
 		if !whole {

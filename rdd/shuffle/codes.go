@@ -35,7 +35,7 @@ func (c *codeIDs) codesOf(key []*column.Vector, rows int) []uint16 {
 		return nil
 	}
 	if !same {
-		c.dictionaries, c.known = c.dictionaries[:0], resized(c.known, combinations)
+		c.dictionaries, c.known = c.dictionaries[:0], column.Scratch(c.known, combinations)
 		for _, v := range key {
 			c.dictionaries = append(c.dictionaries, v.Dictionary)
 		}
@@ -45,7 +45,7 @@ func (c *codeIDs) codesOf(key []*column.Vector, rows int) []uint16 {
 	}
 	codes := key[0].Codes[:rows]
 	for _, v := range key[1:] {
-		c.combined = resized(c.combined, rows)
+		c.combined = column.Scratch(c.combined, rows)
 		combined, next, entries := c.combined[:len(codes)], v.Codes[:len(codes)], uint16(v.Dictionary.Entries.Len())
 		for i, code := range codes {
 			combined[i] = code*entries + next[i]
@@ -57,12 +57,12 @@ func (c *codeIDs) codesOf(key []*column.Vector, rows int) []uint16 {
 
 func (x *index) lookUpCodes(key []*column.Vector, codes []uint16, insert bool) (ids, fresh []int32) {
 	c := &x.codes
-	c.ids = resized(c.ids, len(codes))
+	c.ids = column.Scratch(c.ids, len(codes))
 	if translate(c.ids, codes, c.known) {
 		return c.ids, nil
 	}
 	// This marks unseen codes as absent, which lists each once, with no branch.
-	c.rows = resized(c.rows, len(codes))
+	c.rows = column.Scratch(c.rows, len(codes))
 	rows, known, n := c.rows, c.known, 0
 	for row, code := range codes {
 		unseen := int32(uint32(known[code]+1) >> 31)
@@ -76,7 +76,7 @@ func (x *index) lookUpCodes(key []*column.Vector, codes []uint16, insert bool) (
 	if c.key == nil {
 		c.key = x.schema.NewBatch().Vectors
 	}
-	c.entries = resized(c.entries, n)
+	c.entries = column.Scratch(c.entries, n)
 	for leaf, v := range key {
 		for i, row := range rows {
 			c.entries[i] = int32(v.Codes[row])

@@ -145,7 +145,7 @@ func (s *folded) start(fresh []int32, in *column.Batch) error {
 	switch {
 	case len(fresh) == 0:
 	case s.zero != nil:
-		s.rows = resized(s.rows, len(fresh))
+		s.rows = column.Scratch(s.rows, len(fresh))
 		clear(s.rows)
 		s.append(s.zero, s.rows)
 	case s.Create != nil:

@@ -108,7 +108,7 @@ type hashedDictionary struct {
 
 // Hash returns the hashes of the first n rows of a key's leaves. They last until the next call.
 func (h *Hasher) Hash(key []*column.Vector, n int) []uint64 {
-	h.hashes = resized(h.hashes, n)
+	h.hashes = column.Scratch(h.hashes, n)
 	if len(key) == 0 || n == 0 {
 		clear(h.hashes)
 		return h.hashes
@@ -118,7 +118,7 @@ func (h *Hasher) Hash(key []*column.Vector, n int) []uint64 {
 	}
 	h.hashLeaf(h.hashes, key[0], &h.dictionaries[0])
 	for leaf := 1; leaf < len(key); leaf++ {
-		h.leaf = resized(h.leaf, n)
+		h.leaf = column.Scratch(h.leaf, n)
 		h.hashLeaf(h.leaf, key[leaf], &h.dictionaries[leaf])
 		hashes := h.hashes[:len(h.leaf)]
 		for i, x := range h.leaf {
@@ -138,7 +138,7 @@ func (h *Hasher) hashLeaf(out []uint64, v *column.Vector, known *hashedDictionar
 			h.hashPlain(out, v)
 			return
 		}
-		known.dictionary, known.hashes = v.Dictionary, resized(known.hashes, v.Dictionary.Entries.Len())
+		known.dictionary, known.hashes = v.Dictionary, column.Scratch(known.hashes, v.Dictionary.Entries.Len())
 		h.hashPlain(known.hashes, v.Dictionary.Entries)
 	}
 	for i, code := range v.Codes[:len(out)] {

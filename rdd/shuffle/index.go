@@ -118,7 +118,7 @@ func (x *index) add(key []*column.Vector, rows int) (ids, fresh []int32) {
 // find returns the id of each row's key, or absent. No key may be added afterwards.
 func (x *index) find(key []*column.Vector, rows int) []int32 {
 	if x.len == 0 {
-		x.ids = resized(x.ids, rows)
+		x.ids = column.Scratch(x.ids, rows)
 		for i := range x.ids {
 			x.ids[i] = absent
 		}
@@ -136,7 +136,7 @@ func (x *index) lookUp(key []*column.Vector, rows int, insert bool) (ids, fresh 
 }
 
 func (x *index) lookUpHashes(key []*column.Vector, hashes []uint64, insert bool) (ids, fresh []int32) {
-	x.ids, x.fresh = resized(x.ids, len(hashes)), resized(x.fresh, len(hashes))[:0]
+	x.ids, x.fresh = column.Scratch(x.ids, len(hashes)), column.Scratch(x.fresh, len(hashes))[:0]
 	if !x.collided {
 		before := x.len
 		x.probe(hashes, insert)
@@ -197,7 +197,7 @@ func (x *index) probe(hashes []uint64, insert bool) {
 	mask := uint64(len(slots) - 1)
 	prefetchSlots(slots, hashes)
 	findAtHome(ids, hashes, slots)
-	x.misses = listAbsent(resized(x.misses, len(hashes)), ids)
+	x.misses = listAbsent(column.Scratch(x.misses, len(hashes)), ids)
 	fresh, next := x.fresh, int32(x.len)
 	for _, row := range x.misses {
 		hash := hashes[row]

@@ -120,7 +120,7 @@ func (t *joinTable) add(input int, b *column.Batch) error {
 
 // probeUnique pairs left rows with a right side that has each key once.
 func (t *joinTable) probeUnique(b *column.Batch, ids []int32) error {
-	rows, partner, found := resized(t.rows, len(ids)), resized(t.partner, len(ids)), 0
+	rows, partner, found := column.Scratch(t.rows, len(ids)), column.Scratch(t.partner, len(ids)), 0
 	for row, id := range ids {
 		rows[found] = int32(row)
 		found += int(uint32(^id) >> 31)
@@ -196,7 +196,7 @@ func (j Join) loneKey(inputs []Input, emit column.Emit) error {
 		for row := range int32(left.Rows) {
 			matched = true
 			err := inputs[rightInput](func(right *column.Batch) error {
-				repeated = resized(repeated, right.Rows)
+				repeated = column.Scratch(repeated, right.Rows)
 				for i := range repeated {
 					repeated[i] = row
 				}

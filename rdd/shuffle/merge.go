@@ -57,7 +57,7 @@ type cursor struct {
 
 func (c *cursor) advance(key SortKey) (err error) {
 	if c.batch, err = c.reader.next(); c.batch != nil {
-		c.prefixes = resized(c.prefixes, c.batch.Rows)
+		c.prefixes = column.Scratch(c.prefixes, c.batch.Rows)
 		key.prefixes(c.prefixes, c.batch.Vectors)
 		c.row, c.prefix = 0, c.prefixes[0]
 	}

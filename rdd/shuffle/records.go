@@ -121,7 +121,7 @@ func uint32At(record unsafe.Pointer, offset int) *uint32 {
 // add stores the first len(addresses) rows of the vectors, and sets their addresses.
 func (r *records) add(vectors []*column.Vector, addresses []memory.Address) error {
 	n := len(addresses)
-	r.sizes, r.starts, r.texts = resized(r.sizes, n), resized(r.starts, n), r.texts[:0]
+	r.sizes, r.starts, r.texts = column.Scratch(r.sizes, n), column.Scratch(r.starts, n), r.texts[:0]
 	sizes, starts := r.sizes, r.starts
 	for i := range sizes {
 		sizes[i] = r.fixed
@@ -223,13 +223,13 @@ func (r *records) load(out []*column.Vector, addresses []memory.Address) {
 		return
 	}
 	n := len(addresses)
-	r.starts = resized(r.starts, n)
+	r.starts = column.Scratch(r.starts, n)
 	starts := r.starts
 	for i, a := range addresses {
 		starts[i] = r.at(a)
 	}
 	if r.heapRow != 0 {
-		r.rows = resized(r.rows, n)
+		r.rows = column.Scratch(r.rows, n)
 		for i, record := range starts {
 			r.rows[i] = int32(*uint32At(record, r.heapRow))
 		}

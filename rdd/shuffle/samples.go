@@ -151,7 +151,7 @@ func (s *samples) state(out []*column.Vector, from, to int) {
 // setResult makes row i of out the quantiles of n values, given the word of each index.
 func (s *samples) setResult(out *column.Vector, i, n int, word func(index int) uint64) {
 	if i == 0 {
-		s.results = resized(s.results, out.Len()*len(s.qs)+1)
+		s.results = column.Scratch(s.results, out.Len()*len(s.qs)+1)
 	}
 	first := unsafe.Pointer(&s.results[i*len(s.qs)])
 	qs := s.qs[:min(n, 1)*len(s.qs)]

@@ -1,5 +1,7 @@
 package shuffle
 
+import "github.com/gospark/gospark/rdd/column"
+
 // scatter lists the rows of a batch by the bucket that each goes to.
 type scatter struct {
 	ends []int32
@@ -8,7 +10,7 @@ type scatter struct {
 
 // each calls visit with the rows of each of n buckets that has any.
 func (s *scatter) each(buckets []int32, n int, visit func(bucket int, rows []int32) error) error {
-	s.ends, s.rows = resized(s.ends, n), resized(s.rows, len(buckets))
+	s.ends, s.rows = column.Scratch(s.ends, n), column.Scratch(s.rows, len(buckets))
 	ends, rows := s.ends, s.rows
 	clear(ends)
 	for _, bucket := range buckets {

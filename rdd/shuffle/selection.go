@@ -70,7 +70,7 @@ func (s *Selection) Survey(in Input) (Survey, error) {
 	}
 	var words []uint64
 	err := in(func(b *column.Batch) error {
-		words = resized(words, b.Rows)
+		words = column.Scratch(words, b.Rows)
 		loadWords(words, b.Vectors[0])
 		add(words)
 		return nil
@@ -105,7 +105,7 @@ func (s *Selection) sifter(survey *Survey) func(words []uint64) {
 	}
 	var which []int32
 	return func(words []uint64) {
-		which = resized(which, len(words))
+		which = column.Scratch(which, len(words))
 		countBelow(which, words, highs)
 		open, found := s.open, survey.Found
 		for row, w := range words {

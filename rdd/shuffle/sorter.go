@@ -77,7 +77,7 @@ func (s *sorter) add(b *column.Batch) error {
 	if err != nil {
 		return err
 	}
-	s.addresses, s.prefixes = resized(s.addresses, b.Rows), resized(s.prefixes, b.Rows)
+	s.addresses, s.prefixes = column.Scratch(s.addresses, b.Rows), column.Scratch(s.prefixes, b.Rows)
 	if err := s.records.add(b.Vectors, s.addresses); err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (s *sorter) emitSorted(emit column.Emit) error {
 		if err := s.account.env.stopped(); err != nil {
 			return err
 		}
-		s.addresses = resized(s.addresses, len(entries))
+		s.addresses = column.Scratch(s.addresses, len(entries))
 		for i, e := range entries {
 			s.addresses[i] = e.address
 		}

@@ -59,7 +59,7 @@ func (s *split) add(input int, b *column.Batch) error {
 
 func (s *split) write(input int, b *column.Batch) error {
 	key := b.Vectors[:len(s.key)]
-	s.parts = resized(s.parts, b.Rows)
+	s.parts = column.Scratch(s.parts, b.Rows)
 	for i, hash := range s.hasher.Hash(key, b.Rows) {
 		s.parts[i] = int32(partitionOf(scramble(hash+uint64(s.depth+1)*golden), fanOut))
 		if hash == s.heavyHash && s.comparer.Rows(key, i, s.heavy.Vectors, 0) == 0 {

@@ -53,7 +53,7 @@ func (t Top) contenders(env Env, order SortKey, in Input) Input {
 			for len(heaps) < keys.len*t.N {
 				heaps = append(heaps, math.MaxUint64)
 			}
-			prefixes, rows = resized(prefixes, b.Rows), rows[:0]
+			prefixes, rows = column.Scratch(prefixes, b.Rows), rows[:0]
 			order.prefixes(prefixes, b.Vectors)
 			for row, prefix := range prefixes {
 				heap := heaps[int(ids[row])*t.N:][:t.N]

@@ -77,7 +77,7 @@ func (d *directWriter) write(a *account, in Input, route Route, sink Sink) error
 		if len(d.chunkers) == 1 {
 			return d.add(0, b, nil, sink)
 		}
-		d.partitions = resized(d.partitions, b.Rows)
+		d.partitions = column.Scratch(d.partitions, b.Rows)
 		if err := route(b, d.partitions); err != nil {
 			return err
 		}

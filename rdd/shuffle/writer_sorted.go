@@ -54,7 +54,7 @@ func (w *Writer) writeSorted(env Env, in Input, route Route, sink Sink) error {
 	}
 	var partitions []int32
 	err := in(func(b *column.Batch) error {
-		partitions = resized(partitions, b.Rows)
+		partitions = column.Scratch(partitions, b.Rows)
 		if err := route(b, partitions); err != nil {
 			return err
 		}
@@ -82,7 +82,7 @@ func (s *shuffleSorter) add(b *column.Batch, partitions []int32) (err error) {
 			return s.account.check()
 		}
 	}
-	s.addresses = resized(s.addresses, b.Rows)
+	s.addresses = column.Scratch(s.addresses, b.Rows)
 	if err := s.records.add(b.Vectors, s.addresses); err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (e *entryTest) deal(v *column.Vector, sel []int32, f Fork) (n int) {
 
 func (e *entryTest) testWhole() {
 	entries := e.dictionary.Entries
-	e.passes, e.passed = resized(e.passes, entries.Len()), 0
+	e.passes, e.passed = column.Scratch(e.passes, entries.Len()), 0
 	for from := 0; from < entries.Len(); from += column.BatchRows {
 		e.values.View(entries, from, min(from+column.BatchRows, entries.Len()))
 		e.values.Text = entries.Text
@@ -78,7 +78,7 @@ func (e *entryTest) testWhole() {
 }
 
 func (e *entryTest) dealByRow(v *column.Vector, sel []int32, f Fork) (n int) {
-	e.codes, e.passes = resized(e.codes, len(sel)), resized(e.passes, len(sel))
+	e.codes, e.passes = column.Scratch(e.codes, len(sel)), column.Scratch(e.passes, len(sel))
 	for k, i := range sel {
 		e.codes[k] = int32(v.Codes[i])
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/scan"
 )
 
@@ -28,7 +29,7 @@ func (g *rows) of(s *Site, r *Reg, sel []int32) (values []string, text string) {
 	if s.dense(r, sel) {
 		return unsafe.Slice((*string)(r.Data), len(sel)), text
 	}
-	g.gathered = resized(g.gathered, len(sel))
+	g.gathered = column.Scratch(g.gathered, len(sel))
 	a, gathered := r.lanes(), g.gathered[:len(sel)]
 	var last, steps int32
 	for k, i := range sel {
@@ -39,13 +40,6 @@ func (g *rows) of(s *Site, r *Reg, sel []int32) (values []string, text string) {
 		text = ""
 	}
 	return gathered, text
-}
-
-func resized[T any](values []T, n int) []T {
-	if cap(values) < n {
-		return make([]T, n, 2*n)
-	}
-	return values[:n]
 }
 
 // separatorOf returns the way to cut that the arguments after the first describe, for a function of the given name.
@@ -91,9 +85,9 @@ func Pick(name string, want []int, countTo int) *Op {
 				return
 			}
 			for k := range spare {
-				spare[k] = resized(spare[k], len(sel))
+				spare[k] = column.Scratch(spare[k], len(sel))
 			}
-			spareCounts = resized(spareCounts, len(sel))
+			spareCounts = column.Scratch(spareCounts, len(sel))
 			picker.Pick(values, spare, spareCounts)
 			scatter(s.r, spareCounts, sel)
 			for k, fields := range spare {
@@ -147,7 +141,7 @@ func Split(name string) *Op {
 				separator = separatorOf(name, s)
 			}
 			values, _ := in.of(s, s.a, sel)
-			counts = resized(counts, len(sel))
+			counts = column.Scratch(counts, len(sel))
 			at, r := len(arena.open(s.Task)), s.r.lanes()
 			arena.strings = separator.AppendAll(arena.strings, counts, values)
 			for k, i := range sel {

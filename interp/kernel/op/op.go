@@ -250,7 +250,7 @@ func testAsValue(s *Site, sel []int32) {
 
 // scratch returns two lists with room for n lanes.
 func (s *Site) scratch(n int) (first, second []int32) {
-	s.lists = resized(s.lists, 2*n)
+	s.lists = column.Scratch(s.lists, 2*n)
 	return s.lists[:n], s.lists[n:]
 }
 

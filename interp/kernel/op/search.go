@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/scan"
 )
 
@@ -35,7 +36,7 @@ func (g *search) deal(s *Site, subject *Reg, sel []int32, f Fork, by selector) i
 	if len(g.found) < len(sel)/16 {
 		return dealFew(sel, g.found, f)
 	}
-	g.marks = resized(g.marks, len(sel))
+	g.marks = column.Scratch(g.marks, len(sel))
 	clear(g.marks)
 	for _, k := range g.found {
 		g.marks[k] = true
@@ -113,7 +114,7 @@ func locating(name string, sought Class, use func(s *Site, sel []int32, offsets 
 		var offsets []int
 		return func(s *Site, sel []int32) {
 			a, b := s.a.lanes(), s.b.lanes()
-			offsets = resized(offsets, len(sel))
+			offsets = column.Scratch(offsets, len(sel))
 			switch {
 			case b.stride == 0 && len(sel) >= manyRows:
 				values, _ := in.of(s, s.a, sel)
