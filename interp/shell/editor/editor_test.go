@@ -9,6 +9,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/term"
 
@@ -84,8 +85,13 @@ func newUser(t *testing.T, history ...string) *user {
 func (u *user) gets(want ...string) {
 	u.t.Helper()
 	for _, w := range want {
-		if got := <-u.entries; got != w {
-			u.t.Fatalf("got %q, want %q", got, w)
+		select {
+		case got := <-u.entries:
+			if got != w {
+				u.t.Fatalf("got %q, want %q", got, w)
+			}
+		case <-time.After(terminaltest.Patience):
+			u.t.Fatalf("waited in vain for %q; the screen is:\n%s", w, u.Screen())
 		}
 	}
 }
@@ -236,13 +242,16 @@ func TestRandomKeysNeverBreakTheEditor(t *testing.T) {
 		"\x1b\r", "\x1bb", "\x1bf", "\x1bd", "\x1b[Z", "\x1b[C", up, down, left, home, end, del}
 	random := rand.New(rand.NewPCG(3, 4))
 	u := newUser(t, "a Count", "{\n語\n}")
-	for range 60 {
+	for round := range 60 {
 		var typed string
 		for range 80 {
 			typed += keys[random.IntN(len(keys))]
 		}
 		u.Type(typed + end + "\x03")
 		u.gets(interrupted)
-		u.Until("the next prompt", func(screen string) bool { return strings.HasSuffix(screen, "C\n> ‸") })
+		// The last round's prompt looks the same, and between prompts the terminal would swallow a Ctrl-C.
+		u.Until("the next prompt", func(screen string) bool {
+			return strings.Count(screen, "^") == round+1 && strings.HasSuffix(screen, "C\n> ‸")
+		})
 	}
 }

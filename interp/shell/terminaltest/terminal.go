@@ -18,8 +18,8 @@ import (
 	"github.com/gospark/gospark/interp/render"
 )
 
-// patience bounds a wait that should take milliseconds, on a machine that may be very busy.
-const patience = 30 * time.Second
+// Patience bounds a wait that should take milliseconds, on a machine that may be very busy.
+const Patience = 30 * time.Second
 
 // Terminal is the user's side of a pseudo-terminal.
 type Terminal struct {
@@ -129,7 +129,7 @@ func (term *Terminal) Await(text string) {
 // Until waits for a condition of the screen.
 func (term *Terminal) Until(what string, holds func(screen string) bool) {
 	term.t.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(Patience)
 	for !holds(term.Screen()) {
 		select {
 		case <-term.changed:
