@@ -63,10 +63,10 @@ func parseOpen(argument string, files []string) (name, format string, paths []st
 		}
 	}
 	name = "data"
-	if len(paths) > 0 && token.IsIdentifier(paths[0]) {
+	if paths = rejoined(paths); len(paths) > 0 && token.IsIdentifier(paths[0]) {
 		// A lone word is a name only if it is no file and there are files to open.
 		if _, missing := os.Stat(paths[0]); len(paths) > 1 || missing != nil && len(files) > 0 {
-			name, paths = paths[0], paths[1:]
+			name, paths = paths[0], rejoined(paths[1:])
 		}
 	}
 	if len(paths) == 0 {
@@ -76,4 +76,16 @@ func parseOpen(argument string, files []string) (name, format string, paths []st
 		err = errors.New(openUsage)
 	}
 	return name, format, paths, err
+}
+
+// rejoined takes words for one path with spaces in it, typed without quotes, if there is such a file and the last word names none.
+func rejoined(words []string) []string {
+	whole := strings.Join(words, " ")
+	if _, err := os.Stat(whole); err != nil {
+		return words
+	}
+	if _, err := os.Stat(words[len(words)-1]); err == nil {
+		return words
+	}
+	return []string{whole}
 }

@@ -81,3 +81,13 @@ func TestOpenSeesTheKeysOfManyFiles(t *testing.T) {
 		runShell(t, "", "-e", ":open *.json").shows(`json:"key1"`, `json:"key2"`, `json:"key38"`)
 	}
 }
+
+func TestOpenTakesAPathWithSpaces(t *testing.T) {
+	inDirectory(t, "my app.log", "up\n")
+	runShell(t, "", "-e", ":open my app.log\ndata.Count()").is(0, "1\n")
+	runShell(t, "", "-e", ":open x my app.log\nx.Count()").is(0, "1\n")
+	if err := os.WriteFile("app.log", []byte("up\ndown\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	runShell(t, "", "-e", ":open my app.log\nmy.Count()").is(0, "2\n")
+}

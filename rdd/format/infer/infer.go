@@ -113,12 +113,19 @@ func newOpening(ctx context.Context, opener *source.Opener, r Request, runs []so
 			}
 		}
 	}
-	n := min(len(o.lines), probeLines)
-	for i := range n {
-		// Runs of ten, since a stride could fall in step with a repeating group of lines.
-		o.probes = append(o.probes, o.lines[(i-i%10)*len(o.lines)/n+i%10])
+	for _, i := range probeIndexes(len(o.lines)) {
+		o.probes = append(o.probes, o.lines[i])
 	}
 	return o
+}
+
+// probeIndexes picks runs of ten lines, since a stride could fall in step with a repeating group of lines.
+func probeIndexes(lines int) []int {
+	indexes := make([]int, min(lines, probeLines))
+	for i := range indexes {
+		indexes[i] = (i-i%10)*lines/len(indexes) + i%10
+	}
+	return indexes
 }
 
 func (o *opening) hasExtension(extensions ...string) bool {

@@ -55,6 +55,8 @@ func TestOpen(t *testing.T) {
 		{"a year that may be first", "24/03/04 10:00:00 INFO up\n", "", `Time string // "24/03/04" may start with its year`},
 		{"access", `::1 - - [04/Mar/2024:10:00:00 +0000] "GET / HTTP/1.1" 200 5` + "\njunk\n", "", `data := sc.TextFile("in").ParseAccess()`},
 		{"syslog", "Mar  4 10:00:00 elm app[1]: a=1 b=2\nMar  4 10:00:01 elm kernel: up\n", "", `data := sc.TextFile("in").ParseSyslog()`},
+		{"syslog from a program named as a level is", "Mar  4 10:00:00 elm audit[1]: up\n", "", `data := sc.TextFile("in").ParseSyslog()`},
+		{"two forms of time", "2024-03-04 10:00:00 up\n2024-03-04 10:00:01 up\n04/Mar/2024:10:00:02 odd\n", "", `joins the record before it, as does "04/Mar/2024:10:00:02 odd".`},
 		{"override", "Mar  4 10:00:00 elm app[1]: a\n", "lines", `data := sc.TextFile("in")`},
 		{"unknown format", "", "xml", `unknown format "xml"`},
 		{"broken JSON", "booting\n{\"lvl\":\"info\"}\nl\":\"warn\"}\n{\"lvl\":\"error\"\n", "",

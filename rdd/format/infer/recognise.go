@@ -51,7 +51,7 @@ func (o *opening) stanzaStart() string {
 	lines := o.lines[:min(len(o.lines), 10*probeLines)]
 	word, _, _ := strings.Cut(lines[0], " ")
 	start := "^" + regexp.QuoteMeta(strings.ToValidUTF8(word, ""))
-	if len(word) < 3 || len(word) > 40 {
+	if label, _, _ := strings.Cut(word, ":"); len(word) < 3 || len(word) > 40 || isLevel(label) {
 		return ""
 	}
 	if n := countMatches(start, lines); n < 2 || 2*n > len(lines) {

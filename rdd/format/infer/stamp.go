@@ -71,6 +71,7 @@ func aroundClock(date string, lines []string) (before, after string) {
 	} {
 		pattern, longer := part.pattern, slices.Clone(cuts)
 		var found []string
+		impossible := false
 		re := regexp.MustCompile("^" + pattern)
 		for i, c := range cuts {
 			more := re.FindString(c.line[c.end:])
@@ -79,10 +80,13 @@ func aroundClock(date string, lines []string) (before, after string) {
 			}
 			if _, err := clock.Parse(c.line[c.start : c.end+len(more)]); err == nil || errors.Is(err, times.ErrZone) || errors.Is(err, times.ErrAmbiguous) {
 				longer[i].end, found = c.end+len(more), append(found, more)
+			} else {
+				impossible = true
 			}
 		}
 		n := len(found)
 		switch {
+		case impossible && pattern == offsetPattern && 10*n < 9*len(cuts): // they are messages that start with a signed number
 		case n == 0 && pattern == offsetPattern && !strings.Contains(after, namePattern):
 			after += pattern + "?" // for the lines that were not sampled
 		case n == 0, part.mistakable && 10*n < 9*len(cuts):

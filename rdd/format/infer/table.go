@@ -17,7 +17,9 @@ func (o *opening) isTable(timed bool) bool {
 	}
 	// With no clear header, the commas may be those of a time's milliseconds.
 	headed := len(sample.Headings) > 2 && !sample.Doubtful
-	return found && !o.coloured && len(sample.Rows) > 0 && (sample.Separator == '\t' || headed || !timed)
+	// A log may have tabs between its parts, and yet stack traces or optional parts that no table can hold.
+	tabbed := sample.Separator == '\t' && (sample.Headings != nil || 20*len(sample.Rows) >= 19*countMatches(`\S`, o.runs[0].Lines))
+	return found && !o.coloured && len(sample.Rows) > 0 && len(sample.Headings) != 1 && (tabbed || headed || !timed)
 }
 
 func (o *opening) csv() ([]string, error) {

@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,21 +9,22 @@ import (
 
 // The parts of the patterns that read a program's own log. They are printed, so they stay simple.
 const (
-	gapPattern = `[\s:|-]+`
-	// A thread, a service or a logger may stand between the time and the level.
-	sourcePattern = `(?P<source>\[[^\]]*\]|\S+)`
+	gapPattern = `[\s:|\]-]+`
+	// A word of a source, which is a thread, a service or a logger, never has half of a pair of brackets.
+	wordPattern   = `(?:[^\s\[\]]+?|(?:[^\s\[\]]*\[[^\]]*\])+?)`
+	sourcePattern = `\[??(?P<source>` + wordPattern + `)`
 	// The gap before a message leaves it any minus sign.
-	messagePattern = `:?\s*(?:[|:-] )?(?P<message>.*\S)?`
+	messagePattern = `[:,]?\s*(?:[|:-] )?(?P<message>.*\S)?`
 
 	// The log of glog, and so of Kubernetes.
 	glogLevel, glogStamp, glogSource = `(?P<level>[IWEF])`, `\d{4} \d\d:\d\d:\d\d\.\d+`, ` +\d+ (?P<source>\S+)\]`
 	glogLayout                       = "0102 15:04:05"
 	epochStamp                       = `1\d{9}\.\d{3,}`
+	// otherStamp finds a line that seems to start with a time of any form.
+	otherStamp = `^\S.{0,24}\d\d:\d\d:\d\d`
 
 	gitStart = `commit [0-9a-f]{7}`
 	gitHead  = `^commit (?P<commit>\w+).*?\nAuthor: +(?P<author>[^\n]*) <(?P<email>[^\n]*)>\n\w*Date: +(?P<time>[^\n]*)(?:\n\w[^\n]*)*`
-
-	levelWords = " trace trc debug dbg fine finer finest config verbose info inf information notice log warn warning wrn error err severe fatal ftl crit critical alert emerg panic "
 
 	// headBytes is how far into a line its message surely starts.
 	headBytes = 120
@@ -33,7 +33,7 @@ const (
 // A textLayout reads lines that have a time, perhaps a level, and a message.
 type textLayout struct {
 	stamp   string // matches the date and clock
-	head    string // matches up to the message
+	head    string // matches up to the end of the time
 	start   string // matches up to the time, and has no groups
 	matched int    // how many of the probes
 }
@@ -49,7 +49,7 @@ func (o *opening) textLayout() textLayout {
 func findTextLayout(lines []string) (best textLayout) {
 	heads := make([]string, len(lines))
 	for i, line := range lines {
-		heads[i] = line[:min(len(line), headBytes)]
+		heads[i] = headOf(line)
 	}
 	for _, date := range clockedDates() {
 		if countMatches(date, heads) <= best.matched {
@@ -57,23 +57,24 @@ func findTextLayout(lines []string) (best textLayout) {
 		}
 		weekday, zone := aroundClock(date, heads)
 		stamp := weekday + date + zone
-		timed, level := `\[?(?P<time>`+stamp+`)\]?`, levelPattern(heads)
-		consider := func(before, after string) {
-			head := "^" + before + timed + after
+		timed := `\[?(?P<time>` + stamp + `)\]?`
+		// consider counts the lines that start as tried does. Those that start as before does will be read.
+		consider := func(tried, before string) {
+			if best.matched == len(heads) {
+				return
+			}
 			// A later layout says less, so it must read clearly more.
-			if n := countMatches(head, heads); n > best.matched+best.matched/50 {
-				best = textLayout{date, head, withoutGroups("^" + before + `\[?` + weekday + date), n}
+			if n := countMatches("^"+tried+timed, heads); n > best.matched+best.matched/50 {
+				best = textLayout{date, "^" + before + timed, withoutGroups("^" + before + `\[?` + weekday + date), n}
 			}
 		}
-		consider("", gapPattern+level)
-		consider(level+gapPattern, "")
-		consider("", gapPattern+sourcePattern+gapPattern+level)
-		consider(level+gapPattern+sourcePattern+gapPattern, "")
-		if strings.HasSuffix(best.head, timed+gapPattern+level) {
-			consider("", "(?:"+gapPattern+level+")?")
-		}
 		consider("", "")
-		consider(sourcePattern+gapPattern, "")
+		for _, rest := range []string{gapPattern, gapPattern + sourcePattern + gapPattern} {
+			// Any word in the place of these levels is one too, and must not join the record before it.
+			consider(`(?:\[ *)?`+levelGroup(levelWords(strings.ToUpper, everyFamily))+rest, `(?:\[ *)?(?P<level>[A-Z]+\d?)`+rest)
+			consider(`(?:\[ *)?`+levelGroup(levelWords(anyCase, everyFamily))+rest, `(?:\[ *)?(?P<level>[A-Za-z]+\d?)`+rest)
+		}
+		consider(sourcePattern+gapPattern, sourcePattern+gapPattern)
 	}
 	for _, known := range [][3]string{{glogLevel, glogStamp, glogSource}, {"", epochStamp, " "}} {
 		head := "^" + known[0] + "(?P<time>" + known[1] + ")" + known[2]
@@ -88,24 +89,7 @@ func withoutGroups(expr string) string {
 	return regexp.MustCompile(`\(\?P<\w+>`).ReplaceAllString(expr, "(?:")
 }
 
-// levelPattern matches the usual levels and those that the lines use, spelt as they spell them.
-func levelPattern(lines []string) string {
-	var levels []string
-	spell := strings.ToUpper
-	for _, line := range lines {
-		all := strings.FieldsFunc(line, func(r rune) bool { return r|0x20 < 'a' || r|0x20 > 'z' })
-		if i := slices.IndexFunc(all, isLevel); i >= 0 {
-			if levels = append(levels, all[i]); len(levels) == 1 && all[i] == strings.ToLower(all[i]) {
-				spell = strings.ToLower
-			}
-		}
-	}
-	for _, usual := range []string{"debug", "info", "warn", "warning", "error", "fatal"} {
-		levels = append(levels, spell(usual))
-	}
-	slices.SortFunc(levels, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return `\[?(?P<level>` + strings.Join(slices.Compact(levels), "|") + `)\b(?: *\])?`
-}
+func headOf(line string) string { return line[:min(len(line), headBytes)] }
 
 func countMatches(expr string, lines []string) (n int) {
 	re := regexp.MustCompile(expr)
@@ -117,27 +101,28 @@ func countMatches(expr string, lines []string) (n int) {
 	return n
 }
 
-func isLevel(word string) bool {
-	return word != "" && strings.Contains(levelWords, " "+strings.ToLower(word)+" ")
-}
-
 func (o *opening) text() ([]string, error) {
 	if isGitLog(o.lines) {
 		return o.gitLog()
 	}
 	layout := o.textLayout()
 	if layout.matched == 0 {
-		return nil, fmt.Errorf("found no lines that start with a time in %s", strings.Join(o.Paths, ", "))
+		return nil, fmt.Errorf("found no lines that start with a date and a time in %s", strings.Join(o.Paths, ", "))
 	}
-	head, continued := regexp.MustCompile(layout.head), false
-	for _, line := range o.lines[:min(len(o.lines), 10*probeLines)] {
-		continued = continued || !head.MatchString(line[:min(len(line), headBytes)])
+	timed := regexp.MustCompile(layout.head)
+	untimed := slices.DeleteFunc(slices.Clone(o.lines), func(line string) bool { return timed.MatchString(headOf(line)) })
+	if i := slices.IndexFunc(untimed, regexp.MustCompile(otherStamp).MatchString); i >= 0 {
+		o.remark = fmt.Sprintf("A line with a time of another form joins the record before it, as does %.50q.", untimed[i])
 	}
-	members := o.groupMembers(head, o.probes)
+	if !strings.Contains(layout.head, "<level>") {
+		layout.head = strings.TrimSuffix(layout.head, " ")
+		layout.head += levelAfter(layout.head, o.lines)
+	}
+	members := o.groupMembers(regexp.MustCompile(layout.head), o.probes)
 	if layout.stamp == glogStamp {
 		members[1] = member{key: "time", typ: "time.Time", layout: glogLayout}
 	}
-	if continued || layout.matched < len(o.probes) {
+	if len(untimed) > 0 {
 		// Lines with no time, such as a stack trace's, join the record before them.
 		start := layout.start
 		if o.coloured {
