@@ -77,6 +77,8 @@ func action(name string) operation {
 		return func(c *call) (reflect.Value, error) { return c.dataset().CollectAsMap(c.action(), c.result().Go) }
 	case "CountByKey":
 		return func(c *call) (reflect.Value, error) { return c.dataset().CountByKey(c.action(), c.result().Go) }
+	case "CountByValue":
+		return func(c *call) (reflect.Value, error) { return c.dataset().CountByValue(c.action()) }
 	case "All":
 		return all
 	case "Show":
@@ -134,7 +136,11 @@ func showRows(c *call) (reflect.Value, error) {
 	if err != nil {
 		return reflect.Value{}, err
 	}
-	return reflect.Value{}, c.session.show(c.records(rows.Slice(0, min(n, rows.Len()))), rows.Len() > n)
+	shown := c.records(rows.Slice(0, min(n, rows.Len())))
+	if holdsStatsOfDurations(c.dataset()) {
+		shown.Type = inNanoseconds(shown.Type, "Stats")
+	}
+	return reflect.Value{}, c.session.show(shown, rows.Len() > n)
 }
 
 func printAll(c *call) (reflect.Value, error) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"unsafe"
 
@@ -203,4 +204,9 @@ func bucketOf(buckets []Bucket, fraction, x float64) int {
 		i++
 	}
 	return i
+}
+
+// CountByValue returns each distinct record with its count. The commonest come first, and of those the smallest.
+func (d *Dataset) CountByValue(call Action) (reflect.Value, error) {
+	return d.countEach(call.Name).TopByValue(call, math.MaxInt)
 }

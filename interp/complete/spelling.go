@@ -39,7 +39,7 @@ func synonyms(folded string) string {
 	case "orderby", "sort":
 		return "SortBy"
 	case "countbyvalue", "valuecounts":
-		return "CountBy"
+		return "CountByValue CountBy"
 	case "unique", "uniq", "dropduplicates":
 		return "Distinct"
 	case "avg", "average":

@@ -62,7 +62,7 @@ const chartHeight = 8
 
 // timeChart draws points, which are in time order, as columns on a time axis.
 // Where several share a column it shows the largest, so that no spike is hidden.
-func (s Screen) timeChart(points []point) string {
+func (s Screen) timeChart(points []point, spell func(float64) string) string {
 	first, last := points[0].at, points[len(points)-1].at
 	peak, low := points[0], 0.0
 	step := max(last.Sub(first), 1)
@@ -76,8 +76,8 @@ func (s Screen) timeChart(points []point) string {
 		}
 	}
 	high := max(peak.value, 0)
-	axis := [chartHeight]string{0: figure(high), chartHeight - 1: figure(low)}
-	margin := max(len(axis[0]), len(axis[chartHeight-1]))
+	axis := [chartHeight]string{0: spell(high), chartHeight - 1: spell(low)}
+	margin := max(Width(axis[0]), Width(axis[chartHeight-1]))
 	room := max(cmp.Or(s.Width, chartWidth)-margin-3, 10)
 
 	slot := func(at time.Time) int { return int(math.Round(float64(at.Sub(first)) / float64(step))) }
@@ -128,7 +128,7 @@ func (s Screen) timeChart(points []point) string {
 	}
 	fmt.Fprintf(&out, "%*s └%s\n%*s  %s\n", margin, "", string(rule), margin, "", labels)
 
-	notes := []string{fmt.Sprintf("peak %s at %s", figure(peak.value), peak.at.Format(layout+" MST")), Count(len(points), "point")}
+	notes := []string{fmt.Sprintf("peak %s at %s", spell(peak.value), peak.at.Format(layout+" MST")), Count(len(points), "point")}
 	notes = append(notes, "step "+shortDuration(step))
 	if slots > len(columns) {
 		notes = append(notes, "a column shows the largest of its points")

@@ -101,6 +101,8 @@ func (o Output) Print(ctx context.Context, t *column.Type, v reflect.Value) erro
 		return err
 	case o.Format == CSV, o.Format == TSV:
 		return o.encode(ctx, r, r.shape != scalar)
+	case isNanoseconds(t):
+		return o.text(duration(*(*float64)(p)))
 	case r.shape == scalar:
 		text := string(new(table.Printer).AppendText(nil, t, p))
 		if o.Format == Markdown {

@@ -38,7 +38,10 @@ func (o Output) Plot(ctx context.Context, t *column.Type, v reflect.Value, limit
 	}
 	if len(points) > 1 {
 		slices.SortStableFunc(points, func(a, b point) int { return a.at.Compare(b.at) })
-		return o.Write(o.Screen.timeChart(points))
+		if value.Type.IsDuration() {
+			return o.Write(o.Screen.timeChart(points, duration))
+		}
+		return o.Write(o.Screen.timeChart(points, figure))
 	}
 
 	var printer table.Printer
@@ -109,7 +112,8 @@ func bucketBars(r rows) []labelled {
 	buckets := unsafe.Slice((*bucket)(r.first), r.n)
 	// Bounds get the decimals that tell them apart, and none that are all zero.
 	decimals := 0
-	if step := buckets[0].To - buckets[0].From; step > 0 {
+	step := buckets[0].To - buckets[0].From
+	if step > 0 {
 		decimals = min(max(2-int(math.Floor(math.Log10(step))), 0), 20)
 	}
 	bound := func(x float64) string { return strconv.FormatFloat(x, 'f', decimals, 64) }
@@ -118,9 +122,13 @@ func bucketBars(r rows) []labelled {
 	}) {
 		decimals--
 	}
+	if isNanoseconds(r.t.Fields[0].Type) {
+		unit := max(math.Pow(10, math.Floor(math.Log10(step))-2), 1)
+		bound = func(x float64) string { return duration(math.Round(x/unit) * unit) }
+	}
 	width := 0
 	for _, b := range buckets {
-		width = max(width, len(bound(b.From)), len(bound(b.To)))
+		width = max(width, Width(bound(b.From)), Width(bound(b.To)))
 	}
 	items := make([]labelled, len(buckets))
 	for i, b := range buckets {

@@ -107,7 +107,7 @@ func (r rows) grid() Grid {
 	columns := table.Columns(r.t)
 	g := Grid{Rows: r.n}
 	for _, c := range columns {
-		g.Columns = append(g.Columns, Column{Name: c.Name, Right: c.Numeric(), Whole: c.Numeric() || c.Type.Kind == column.Time, Float: c.Numeric() && c.Type.Kind.Float()})
+		g.Columns = append(g.Columns, Column{Name: c.Name, Right: c.Numeric(), Whole: c.Numeric() || c.Type.Kind == column.Time, Float: c.Numeric() && c.Type.Kind.Float() && !isNanoseconds(c.Type)})
 	}
 	if len(columns) == 0 {
 		g.Columns, g.Cell = []Column{{Name: "Value"}}, func(int, int) string { return "{}" }
@@ -118,6 +118,8 @@ func (r rows) grid() Grid {
 	g.Cell = func(row, c int) string {
 		if t := columns[c].Type; t.Kind == column.String && t.Methods.String == nil && !columns[c].Optional() {
 			return *(*string)(columns[c].Cell(r.at(row)))
+		} else if isNanoseconds(t) {
+			return duration(*(*float64)(columns[c].Cell(r.at(row))))
 		}
 		text = printer.AppendCell(text[:0], &columns[c], r.at(row))
 		return string(text)

@@ -6,7 +6,23 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/gospark/gospark/rdd/column"
 )
+
+// isNanoseconds reports whether t is a float that the session has marked as a statistic of durations.
+func isNanoseconds(t *column.Type) bool { return t.Kind == column.Float64 && t.Name == "time.Duration" }
+
+// duration spells a number of nanoseconds as a time.Duration does, or in hours if none can hold it.
+func duration(nanoseconds float64) string {
+	switch {
+	case math.Abs(nanoseconds) < math.MaxInt64:
+		return time.Duration(math.Round(nanoseconds)).String()
+	case math.Abs(nanoseconds) <= math.MaxFloat64:
+		return strconv.FormatFloat(nanoseconds/float64(time.Hour), 'f', 0, 64) + "h"
+	}
+	return fmt.Sprint(nanoseconds)
+}
 
 // Seconds spells how long something took.
 func Seconds(d time.Duration) string {

@@ -50,6 +50,8 @@ func TestHabitsGetAdvice(t *testing.T) {
 	inDirectory(t, "app.log", appLog)
 	for entry, advice := range map[string]string{
 		"lines.CountBy(Template).TopByValue(3).Plot()": "Plot(n)",
+		"lines.CountByValue().TopByValue(3)":           "commonest first; CountBy",
+		`lines.CountByValue()["a"]`:                    "commonest first; CountBy",
 		"lines.Take(3).Count()":                        "sc.Parallelize",
 		"lines.ParseJSON()":                            "cannot infer U; name the records' type",
 		"lines.Map(func(l string) int { len(l) })":     "with return",

@@ -55,6 +55,7 @@ func withAdvice(err error, source check.Source) error {
 		{`^cannot (index|slice) .*` + dataset, ``, "Take(n) gives a slice of its first records"},
 		{`^syntax error`, `\((\s*lambda\b|[\w\s(),]+[=-]>)`, "functions are Go's, as in func(l string) bool { return ... }, which Tab writes after the parenthesis"},
 		{`^syntax error`, `(?is)^\s*select\s[^{].*\bfrom\s`, "entries are Go, not SQL; :help has examples"},
+		{`^\[\]Pair\[.* has no field or method|to type int$`, `CountByValue\(\)[.[]`, "CountByValue gives a slice, commonest first; CountBy with a function that returns its argument gives a dataset"},
 		{`^\[\]Pair\[.* has no field or method Plot`, ``, "leave out the action, since a dataset's Plot(n) draws its n largest"},
 		{`^\[\].* has no field or method`, ``, "an action gives a slice, and sc.Parallelize makes a dataset of one"},
 		{`(Parse\w+|CSVFile|ParquetFile), cannot infer`, ``, "name the records' type in brackets, as in ParseJSON[Event](); :open FILE declares one"},

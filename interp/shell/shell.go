@@ -180,6 +180,9 @@ func (sh *shell) evaluate(ctx context.Context, source check.Source, printed *out
 	}
 	sh.steps = append(sh.steps, step{source.Text, printed})
 	sh.journalSuccess(record, result)
+	if len(result.Values) == 1 {
+		result.Values[0].Value = sh.session.WithUnits(source.Text, result.Values[0].Value)
+	}
 	return sh.printResult(ctx, result)
 }
 
