@@ -16,7 +16,7 @@ func BenchmarkBatch(b *testing.B) {
 			r.IntN(256), strings.Repeat("p", r.IntN(40)), r.IntN(1<<r.IntN(20)), strings.Repeat(" (like Gecko)", r.IntN(10)))
 	}
 	text := log.String()
-	rows, _ := Lines(nil, text, math.MaxInt)
+	rows, _, _ := Lines(nil, text, math.MaxInt)
 	out, counts := [][]string{make([]string, len(rows)), make([]string, len(rows))}, make([]int, len(rows))
 	var words []string
 	var kept []int32
@@ -26,7 +26,7 @@ func BenchmarkBatch(b *testing.B) {
 		name string
 		run  func()
 	}{
-		{"Lines", func() { words, _ = Lines(words[:0], text, math.MaxInt) }},
+		{"Lines", func() { words, _, _ = Lines(words[:0], text, math.MaxInt) }},
 		{"Split[0]", pick(NewPicker(By(" ", -1), []int{0}, 0))},
 		{"Split[6,9]", pick(NewPicker(By(" ", -1), []int{6, 9}, 0))},
 		{"Split[last]", pick(NewPicker(By(" ", -1), []int{-1}, 0))},

@@ -2,24 +2,23 @@ package scan
 
 import "strings"
 
-// positionsPortable continues positions from offset from, with found offsets already in dst.
-func positionsPortable(dst []uint32, found int, text string, from int, a, b byte) (int, int) {
+func lineEndsPortable(dst []uint32, text string) (found, covered int) {
 	// Looking no further than a window keeps a byte that never occurs from being sought again and again.
 	const window = 16 << 10
-	for from < len(text) {
+	for from := 0; from < len(text); {
 		part := text[:min(len(text), from+window)]
-		nextA, nextB := indexFrom(part, from, a), indexFrom(part, from, b)
-		for at := min(nextA, nextB); at < len(part); at = min(nextA, nextB) {
+		nextLF, nextCR := indexFrom(part, from, '\n'), indexFrom(part, from, '\r')
+		for at := min(nextLF, nextCR); at < len(part); at = min(nextLF, nextCR) {
 			if found == len(dst) {
 				return found, at
 			}
 			dst[found] = uint32(at)
 			found++
-			if at == nextA {
-				nextA = indexFrom(part, at+1, a)
+			if at == nextLF {
+				nextLF = indexFrom(part, at+1, '\n')
 			}
-			if at == nextB {
-				nextB = indexFrom(part, at+1, b)
+			if at == nextCR {
+				nextCR = indexFrom(part, at+1, '\r')
 			}
 		}
 		from = len(part)

@@ -41,62 +41,6 @@ func readableBlocks(s string, n, reach int) int {
 	return blocks
 }
 
-// positions writes to dst the offsets in text of the bytes equal to a or b, in
-// order, stopping early when dst is nearly full. It returns how many it wrote
-// and how much of text it covered. dst must hold at least 128 offsets, and
-// text must be under 4 GiB.
-func positions(dst []uint32, text string, a, b byte) (found, covered int) {
-	if vectorized {
-		if blocks := readableBlocks(text, len(text), 0); blocks > 0 {
-			if wide {
-				found, covered = positionsAVX512(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, a, b)
-			} else {
-				found, covered = positionsAVX2(&dst[0], len(dst)-blockSize, unsafe.StringData(text), blocks*blockSize, a, b)
-			}
-			for found > 0 && int(dst[found-1]) >= len(text) {
-				found--
-			}
-			if covered < blocks*blockSize || covered >= len(text) {
-				return found, min(covered, len(text))
-			}
-		}
-	}
-	return positionsPortable(dst, found, text, covered, a, b)
-}
-
-// Lines appends to dst, until it holds limit strings, the lines of text that
-// an LF, a CRLF or a CR ends, without those ends, and returns how much of text
-// they took. A CR that ends text ends no line, since an LF may follow it.
-func Lines(dst []string, text string, limit int) (lines []string, used int) {
-	var ends [512]uint32
-	for base := 0; base < len(text) && len(dst) < limit; {
-		room := min(len(ends)-2*blockSize, limit-len(dst)) + 2*blockSize
-		found, covered := positions(ends[:room], text[base:min(len(text), base+1<<30)], '\n', '\r')
-		for _, offset := range ends[:found] {
-			end := base + int(offset)
-			if end < used { // the LF of a CRLF
-				continue
-			}
-			next := end + 1
-			if text[end] == '\r' {
-				if next == len(text) {
-					return dst, used
-				}
-				if text[next] == '\n' {
-					next++
-				}
-			}
-			dst = append(dst, text[used:end])
-			used = next
-			if len(dst) == limit {
-				return dst, used
-			}
-		}
-		base += covered
-	}
-	return dst, used
-}
-
 // Head tells where two bytes are among the first 64 of a row, with a bit for each offset.
 type Head struct{ A, B uint64 }
 

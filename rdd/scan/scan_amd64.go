@@ -10,10 +10,10 @@ var (
 	wide = vectorized && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2
 )
 
-// positionsAVX2 reads n bytes, a multiple of 64, or stops after the block that takes it to limit offsets.
+// lineEndsAVX2 reads n bytes, a multiple of 64, or stops after the block that takes it to limit offsets.
 //
 //go:noescape
-func positionsAVX2(dst *uint32, limit int, text *byte, n int, a, b byte) (found, covered int)
+func lineEndsAVX2(dst *uint32, limit int, text *byte, n int) (found, covered int, plain bool)
 
 // candidatesAVX2 tries n starts, a multiple of 64, or stops after the block that takes it to limit offsets.
 //
@@ -37,7 +37,7 @@ func marksAVX2(out *int, rows *string, n int, ordinals *int, stop int, spaces *[
 func foldAVX2(lanes *[checksumStep]byte, data *byte, n int)
 
 //go:noescape
-func positionsAVX512(dst *uint32, limit int, text *byte, n int, a, b byte) (found, covered int)
+func lineEndsAVX512(dst *uint32, limit int, text *byte, n int) (found, covered int, plain bool)
 
 //go:noescape
 func candidatesAVX512(dst *uint32, limit int, text *byte, n int, p *probes) (found, covered int)

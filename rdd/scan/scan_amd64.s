@@ -40,65 +40,85 @@ DATA offsets<>+48(SB)/8, $0x3736353433323130
 DATA offsets<>+56(SB)/8, $0x3f3e3d3c3b3a3938
 GLOBL offsets<>(SB), RODATA|NOPTR, $64
 
-// func positionsAVX2(dst *uint32, limit int, text *byte, n int, a, b byte) (found, covered int)
-TEXT ·positionsAVX2(SB), NOSPLIT, $0-56
+// lineEnds has LF and CR at their own places, so shuffling it by text gives those two bytes back, and no other.
+DATA lineEnds<>+0(SB)/8, $0x0000000000000001
+DATA lineEnds<>+8(SB)/8, $0x00000d00000a0000
+GLOBL lineEnds<>(SB), RODATA|NOPTR, $16
+
+// func lineEndsAVX2(dst *uint32, limit int, text *byte, n int) (found, covered int, plain bool)
+//
+// Y9 keeps the greatest line end, and Y10 the least byte.
+TEXT ·lineEndsAVX2(SB), NOSPLIT, $0-49
 	MOVQ dst+0(FP), DI
 	MOVQ limit+8(FP), R8
 	LEAQ (DI)(R8*4), R8
 	MOVQ text+16(FP), SI
 	MOVQ n+24(FP), CX
-	LEAQ a+32(FP), AX
-	VPBROADCASTB (AX), Y8
-	VPBROADCASTB 1(AX), Y9
+	VBROADCASTI128 lineEnds<>(SB), Y8
+	VPBROADCASTB lineEnds<>+10(SB), Y11
+	VMOVDQU Y11, Y9
+	VMOVDQU Y11, Y10
 	XORL BX, BX
 	PCALIGN $32
 
 block:
 	VMOVDQU  (SI)(BX*1), Y0
 	VMOVDQU  32(SI)(BX*1), Y1
-	VPCMPEQB Y0, Y8, Y2
-	VPCMPEQB Y1, Y8, Y3
-	VPCMPEQB Y0, Y9, Y0
-	VPCMPEQB Y1, Y9, Y1
-	VPOR     Y2, Y0, Y0
-	VPOR     Y3, Y1, Y1
+	VPMINUB  Y0, Y1, Y4
+	VPMINUB  Y4, Y10, Y10
+	VPSHUFB  Y0, Y8, Y2
+	VPSHUFB  Y1, Y8, Y3
+	VPCMPEQB Y0, Y2, Y0
+	VPCMPEQB Y1, Y3, Y1
+	VPAND    Y0, Y2, Y2
+	VPAND    Y1, Y3, Y3
+	VPMAXUB  Y2, Y3, Y2
+	VPMAXUB  Y2, Y9, Y9
 	MASK64(Y0, Y1, AX, DX)
 	FLATTEN(block, more)
 
 done:
 	SUBQ dst+0(FP), DI
 	SHRQ $2, DI
-	MOVQ DI, found+40(FP)
-	MOVQ BX, covered+48(FP)
+	MOVQ DI, found+32(FP)
+	MOVQ BX, covered+40(FP)
+	VPXOR    Y0, Y0, Y0
+	VPCMPEQB Y0, Y10, Y0
+	VPXOR    Y11, Y9, Y9
+	VPOR     Y9, Y0, Y0
+	VPTEST   Y0, Y0
+	SETEQ    plain+48(FP)
 	VZEROUPPER
 	RET
 
-// func positionsAVX512(dst *uint32, limit int, text *byte, n int, a, b byte) (found, covered int)
-TEXT ·positionsAVX512(SB), NOSPLIT, $0-56
+// func lineEndsAVX512(dst *uint32, limit int, text *byte, n int) (found, covered int, plain bool)
+TEXT ·lineEndsAVX512(SB), NOSPLIT, $0-49
 	MOVQ dst+0(FP), DI
 	MOVQ limit+8(FP), R8
 	LEAQ (DI)(R8*4), R8
 	MOVQ text+16(FP), SI
 	MOVQ n+24(FP), CX
-	LEAQ a+32(FP), AX
-	VPBROADCASTB (AX), Z8
-	VPBROADCASTB 1(AX), Z9
+	VBROADCASTI32X4 lineEnds<>(SB), Z8
+	VPBROADCASTB lineEnds<>+10(SB), Z11
+	VMOVDQU64 Z11, Z9
+	VMOVDQU64 Z11, Z10
+	VMOVDQU64 offsets<>(SB), Z12
 	XORL BX, BX
-	VMOVDQU64 offsets<>(SB), Z10
 	PCALIGN $32
 
 block:
 	VMOVDQU64 (SI)(BX*1), Z0
-	VPCMPEQB  Z0, Z8, K1
-	VPCMPEQB  Z0, Z9, K2
-	KORQ      K1, K2, K1
+	VPSHUFB   Z0, Z8, Z1
+	VPCMPEQB  Z0, Z1, K1
+	VPMINUB   Z0, Z10, Z10
+	VPMAXUB   Z0, Z9, K1, Z9
 	KMOVQ     K1, AX
 	POPCNTQ   AX, R10
 	CMPQ      R10, $8
 	JA        dense
 
 	// Up to eight offsets are packed at once, so short lines cost no unpredictable branch either.
-	VPCOMPRESSB.Z Z10, K1, Z0
+	VPCOMPRESSB.Z Z12, K1, Z0
 	VPBROADCASTD  BX, Y1
 	VPMOVZXBD     X0, Y0
 	VPADDD        Y1, Y0, Y0
@@ -117,8 +137,12 @@ dense:
 done:
 	SUBQ dst+0(FP), DI
 	SHRQ $2, DI
-	MOVQ DI, found+40(FP)
-	MOVQ BX, covered+48(FP)
+	MOVQ DI, found+32(FP)
+	MOVQ BX, covered+40(FP)
+	VPTESTNMB Z10, Z10, K1
+	VPCMPUB   $4, Z11, Z9, K2
+	KORTESTQ  K1, K2
+	SETEQ     plain+48(FP)
 	VZEROUPPER
 	RET
 

@@ -57,7 +57,10 @@ func checkLines(t *testing.T, text string, limit int) {
 	want = want[:len(want)-1]
 	var got []string
 	for rest := text; ; {
-		lines, used := Lines(nil, rest, limit)
+		lines, used, afterNULs := Lines(nil, rest, limit)
+		if afterNULs != slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "\x00") }) {
+			t.Fatalf("Lines(%q) says %v of NULs in %q", rest, afterNULs, lines)
+		}
 		if len(lines) > limit {
 			t.Fatalf("Lines(%q) gave %d lines, over %d", rest, len(lines), limit)
 		}
@@ -219,10 +222,17 @@ func TestEveryWidthAgrees(t *testing.T) {
 				}
 			}
 		}
-		wanted, _ := positionsPortable(want, 0, text[:n], 0, 'a', '\n')
-		compare("positionsAVX2", wanted)(positionsAVX2(&got[0], n+1, unsafe.StringData(text), n, 'a', '\n'))
+		wanted, _ := lineEndsPortable(want, text[:n])
+		compareEnds := func(name string) func(found, covered int, plain bool) {
+			return func(found, covered int, plain bool) {
+				if compare(name, wanted)(found, covered); plain == strings.ContainsAny(text[:n], "\r\x00") {
+					t.Fatalf("%s says that plain is %v of %q", name, plain, text[:n])
+				}
+			}
+		}
+		compareEnds("lineEndsAVX2")(lineEndsAVX2(&got[0], n+1, unsafe.StringData(text), n))
 		if wide {
-			compare("positionsAVX512", wanted)(positionsAVX512(&got[0], n+1, unsafe.StringData(text), n, 'a', '\n'))
+			compareEnds("lineEndsAVX512")(lineEndsAVX512(&got[0], n+1, unsafe.StringData(text), n))
 		}
 		wanted, _ = candidatesPortable(want, 0, text, 0, n, p)
 		compare("candidatesAVX2", wanted)(candidatesAVX2(&got[0], n+1, unsafe.StringData(text), n, p))

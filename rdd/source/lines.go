@@ -90,7 +90,7 @@ func (r *lineReader) drop(n int) {
 // skipLine drops the rest of a line that an earlier extent owns.
 func (r *lineReader) skipLine() error {
 	for r.offset < r.to {
-		if _, used := scan.Lines(r.lines[:0], view(r.text), 1); used > 0 {
+		if _, used, _ := scan.Lines(r.lines[:0], view(r.text), 1); used > 0 {
 			r.drop(used)
 			return nil
 		}
@@ -110,15 +110,15 @@ func (r *lineReader) skipLine() error {
 func (r *lineReader) next() (lines []string, text string, err error) {
 	for r.offset < r.to || r.inLine {
 		text = view(r.text)
-		lines, used := scan.Lines(r.lines[:0], text, batchLines)
+		lines, used, afterNULs := scan.Lines(r.lines[:0], text, batchLines)
 		if len(lines) == 0 && r.ended {
 			if strings.TrimLeft(text, "\x00") == "" {
 				break
 			}
-			lines, used = append(lines, strings.TrimSuffix(text, "\r")), len(text)
+			lines, used, afterNULs = append(lines, strings.TrimSuffix(text, "\r")), len(text), true
 		}
 		if r.lines = lines; len(lines) > 0 {
-			return r.take(lines, text[:used])
+			return r.take(lines, text[:used], afterNULs)
 		}
 		if err := r.readLine(); err != nil {
 			return nil, "", err
@@ -130,7 +130,7 @@ func (r *lineReader) next() (lines []string, text string, err error) {
 }
 
 // take consumes those of lines, which make up text, that start within the extent.
-func (r *lineReader) take(lines []string, text string) ([]string, string, error) {
+func (r *lineReader) take(lines []string, text string, afterNULs bool) ([]string, string, error) {
 	if r.offset+int64(len(text)) > r.to {
 		n, end := 0, 0
 		for ; n == 0 || r.offset+int64(end) < r.to; n++ {
@@ -141,8 +141,8 @@ func (r *lineReader) take(lines []string, text string) ([]string, string, error)
 		}
 		lines, text = lines[:n], text[:end]
 	}
-	for i, line := range lines {
-		if line != "" && line[0] == 0 {
+	if afterNULs {
+		for i, line := range lines {
 			lines[i] = strings.TrimLeft(line, "\x00")
 		}
 	}

@@ -100,7 +100,7 @@ func (h *HadoopText) Read(ctx context.Context, partition int, need column.Mask, 
 		report.Read(int64(len(block)))
 		for text := unsafe.String(unsafe.SliceData(block), len(block)); text != ""; {
 			var used int
-			lines, used = scan.Lines(lines[:0], text, column.BatchRows)
+			lines, used, _ = scan.Lines(lines[:0], text, column.BatchRows)
 			if batch.Rows = len(lines); need[0] {
 				column.Wrap(batch.Vectors[0], lines)
 				batch.Vectors[0].Text = text[:used]

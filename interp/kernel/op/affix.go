@@ -21,7 +21,13 @@ func (where affix) test(s *Site, sel []int32, f Fork) (n int) {
 	if where == wholly && a.stride == 0 {
 		a, b = b, a
 	}
-	switch want := get[string](b, sel[0]); {
+	want := get[string](b, sel[0])
+	if b.stride == 0 && a.stride == unsafe.Sizeof(want) && len(sel) >= 4 {
+		if n, ok := dealAffixByVector(where, a.data, want, sel, f); ok {
+			return n
+		}
+	}
+	switch {
 	case b.stride != 0 || len(want) > 16:
 	case len(want) >= 8:
 		return dealAffix[uint64](where, a, want, sel, f)

@@ -82,3 +82,27 @@ func listMarks(room []int32, marks []uint64) (listed int, ok bool) {
 	}
 	return listMarksAVX2(&room[0], &marks[0], 2*len(marks), positions()), true
 }
+
+// affixTest is what dealAffixAVX2 compares rows with.
+type affixTest struct {
+	// The wanted bytes start want[32:], and so end want[len:32+len]. Other fails to start with them.
+	want  [64]byte
+	other [32]byte
+	len   int
+	// A row may have up to mostSpare more bytes, and those in skip come before the ones to compare.
+	mostSpare, skip int
+}
+
+//go:noescape
+func dealAffixAVX2(values *string, sel *int32, n int, t *affixTest, f Fork) int
+
+// dealAffixByVector is affix.test against one string, where that fits a vector and the processor has the instructions.
+func dealAffixByVector(where affix, values unsafe.Pointer, want string, sel []int32, f Fork) (yes int, ok bool) {
+	t := affixTest{len: len(want), mostSpare: count(where != wholly) << 62, skip: -count(where == atEnd)}
+	if want == "" || len(want) > len(t.other) || !scan.Vectorized() {
+		return 0, false
+	}
+	copy(t.want[32:], want)
+	t.other[0] = ^want[0]
+	return dealAffixAVX2((*string)(values), &sel[0], len(sel), &t, f), true
+}

@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // FOUR loads into y the values of four of the lanes at DI.
@@ -236,3 +237,68 @@ loop:
 	MOVQ R8, ret+32(FP)
 	VZEROUPPER
 	RET
+
+// func dealAffixAVX2(values *string, sel *int32, n int, t *affixTest, f Fork) int
+//
+// A row of the wrong length has t.other read in its place, which spares a branch.
+TEXT ·dealAffixAVX2(SB), NOSPLIT, $0-56
+	MOVQ    values+0(FP), SI
+	MOVQ    sel+8(FP), DI
+	MOVQ    n+16(FP), AX
+	LEAQ    (DI)(AX*4), R15
+	MOVQ    t+24(FP), AX
+	MOVQ    affixTest_len(AX), R10
+	MOVQ    affixTest_mostSpare(AX), R11
+	MOVQ    affixTest_skip(AX), R12
+	LEAQ    affixTest_other(AX), R13
+	VMOVDQU affixTest_want+32(AX), Y8
+	VMOVDQU affixTest_want(AX)(R10*1), Y9
+	MOVQ    $-1, R14
+	BZHIQ   R10, R14, R14
+	MOVQ    f_Yes+32(FP), R8
+	MOVQ    f_No+40(FP), R9
+	PCALIGN $32
+
+row:
+	MOVL      (DI), AX
+	MOVL      AX, (R8)
+	MOVL      AX, (R9)
+	ADDQ      AX, AX
+	MOVQ      8(SI)(AX*8), DX
+	SUBQ      R10, DX
+	MOVQ      DX, BX
+	ANDQ      R12, BX
+	ADDQ      (SI)(AX*8), BX
+	PREFETCHT0 2048(BX)
+	CMPQ      DX, R11
+	CMOVQHI   R13, BX
+	LEAL      32(BX), DX
+	TESTL     $0xfe0, DX
+	JZ        pageEnd
+	VPCMPEQB  (BX), Y8, Y0
+	VPMOVMSKB Y0, AX
+
+compared:
+	XORL  DX, DX
+	ANDNL R14, AX, AX
+	SETNE DL
+	LEAQ  (R9)(DX*4), R9
+	XORL  $1, DX
+	LEAQ  (R8)(DX*4), R8
+	ADDQ  $4, DI
+	CMPQ  DI, R15
+	JB    row
+
+	SUBQ f_Yes+32(FP), R8
+	SHRQ $2, R8
+	MOVQ R8, ret+48(FP)
+	VZEROUPPER
+	RET
+
+	// The next page may not be there, so the load ends where the wanted bytes do.
+pageEnd:
+	VPCMPEQB  -32(BX)(R10*1), Y9, Y0
+	VPMOVMSKB Y0, AX
+	SHLXQ     R10, AX, AX
+	SHRQ      $32, AX
+	JMP       compared

@@ -26,7 +26,7 @@ func OnEntries(test *Op, subject int, c Class) *Op {
 				in := slices.Insert(slices.Clone(s.In[1:]), subject, &Reg{Stride: c.Type().Size()})
 				e = &entryTest{site: test.Bind(t, in, nil), subject: in[subject], values: column.NewVector(s.a.Column.Type)}
 			}
-			return e.deal(s.a.Column, sel, f)
+			return e.deal(s, sel, f)
 		}
 	}}
 }
@@ -39,12 +39,12 @@ type entryTest struct {
 	dictionary *column.Dictionary
 	rows       int // that have come with it
 	whole      bool
-	passes     []bool // by entry if whole, and else by place in the last selection
-	passed     int
+	passing    CodeSet // of entries if whole, and else of places in the last selection
 	all, codes []int32
 }
 
-func (e *entryTest) deal(v *column.Vector, sel []int32, f Fork) (n int) {
+func (e *entryTest) deal(s *Site, sel []int32, f Fork) (n int) {
+	v := s.a.Column
 	if v.Dictionary != e.dictionary {
 		e.dictionary, e.rows, e.whole = v.Dictionary, 0, false
 	}
@@ -54,51 +54,55 @@ func (e *entryTest) deal(v *column.Vector, sel []int32, f Fork) (n int) {
 		}
 		e.testWhole()
 	}
-	switch e.passed {
-	case 0:
+	codes, has := v.Codes, e.passing.has
+	switch {
+	case e.passing.size == 0:
 		return AllNo
-	case len(e.passes):
+	case e.passing.size == len(has):
 		return AllYes
+	case s.OnlyYes && len(sel) == s.Task.Rows:
+		return len(e.passing.Select(unsafe.Slice(f.Yes, len(sel)), codes[:len(sel)]))
 	}
-	codes, passes := v.Codes, e.passes
 	for k, i := range sel {
-		n = f.deal(k, n, i, passes[codes[i]])
+		n = f.deal(k, n, i, has[codes[i]] != 0)
 	}
 	return n
 }
 
 func (e *entryTest) testWhole() {
 	entries := e.dictionary.Entries
-	e.passes, e.passed = column.Scratch(e.passes, entries.Len()), 0
+	e.passing.Reset(entries.Len())
 	for from := 0; from < entries.Len(); from += column.BatchRows {
 		e.values.View(entries, from, min(from+column.BatchRows, entries.Len()))
 		e.values.Text = entries.Text
-		e.passed += e.test(e.passes[from:][:e.values.Len()])
+		e.test(from)
 	}
 }
 
 func (e *entryTest) dealByRow(v *column.Vector, sel []int32, f Fork) (n int) {
-	e.codes, e.passes = column.Scratch(e.codes, len(sel)), column.Scratch(e.passes, len(sel))
+	e.codes = column.Scratch(e.codes, len(sel))
 	for k, i := range sel {
 		e.codes[k] = int32(v.Codes[i])
 	}
 	e.values.Gather(e.dictionary.Entries, e.codes)
-	e.test(e.passes)
+	e.passing.Reset(len(sel))
+	e.test(0)
 	for k, i := range sel {
-		n = f.deal(k, n, i, e.passes[k])
+		n = f.deal(k, n, i, e.passing.has[k] != 0)
 	}
 	return n
 }
 
-// test sets passes for each of the values, and counts those that do.
-func (e *entryTest) test(passes []bool) int {
-	for len(e.all) < len(passes) {
+// test adds the values that pass to the set, numbering them from first.
+func (e *entryTest) test(first int) {
+	for len(e.all) < e.values.Len() {
 		e.all = append(e.all, int32(len(e.all)))
 	}
-	t, all := e.site.Task, e.all[:len(passes)]
+	t, all := e.site.Task, e.all[:e.values.Len()]
 	defer func(rows int) { t.Rows = rows }(t.Rows)
 	t.Rows, e.subject.Data, e.subject.Column = len(all), e.values.Data(), e.values
-	yes, no := e.site.fork(all)
-	mark(&Reg{Data: unsafe.Pointer(&passes[0]), Stride: 1}, yes, no)
-	return len(yes)
+	yes, _ := e.site.fork(all)
+	for _, i := range yes {
+		e.passing.Add(first + int(i))
+	}
 }
