@@ -28,20 +28,26 @@ func (v *integers) write(w *writer) {
 	case low > 0 && uint64(low) < span/8 && widthOf(uint64(high)) == width:
 		low, span = 0, uint64(high) // chunks that count from the same number can share a dictionary
 	}
+	writeOffsets(w, values, low, span)
+	*v = values[:0]
+}
+
+// writeOffsets writes values that lie from low to span above it.
+func writeOffsets[T uint16 | int64](w *writer, values []T, low T, span uint64) {
 	w.number(len(values))
 	w.number(int(low))
 	w.number(int(span))
-	switch out := w.array(width * len(values)); width {
+	switch width := widthOf(span); width {
 	case 1:
-		narrow(out, values, low)
+		narrow(w.array(len(values)), values, low)
 	case 2:
-		narrow(cast[uint16](out), values, low)
+		narrow(cast[uint16](w.array(width*len(values))), values, low)
 	case 4:
-		narrow(cast[uint32](out), values, low)
-	case 8:
-		copy(cast[int64](out), values)
+		narrow(cast[uint32](w.array(width*len(values))), values, low)
+	default:
+		out := cast[int64](w.array(width * len(values)))
+		narrow(out, values[:len(out)], low)
 	}
-	*v = values[:0]
 }
 
 func widthOf(span uint64) int {
@@ -58,7 +64,7 @@ func widthOf(span uint64) int {
 	return 8
 }
 
-func narrow[T uint8 | uint16 | uint32](out []T, values []int64, low int64) {
+func narrow[T uint8 | uint16 | uint32 | int64, From uint16 | int64](out []T, values []From, low From) {
 	out = out[:len(values)]
 	for i, x := range values {
 		out[i] = T(x - low)

@@ -1,16 +1,16 @@
 package column
 
 import (
-	"hash/maphash"
 	"slices"
 	"unsafe"
+
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // A dictionary is given up if, after trialRows rows, nearly every row has made a new entry.
 const (
-	trialRows       = 4096
-	maxEntries      = 1 << 16
-	firstTableSlots = 1 << 8
+	trialRows  = 4096
+	maxEntries = 1 << 16
 )
 
 // stringEncoder writes strings end to end with their lengths. While a dictionary
@@ -20,91 +20,105 @@ type stringEncoder struct {
 	text    []byte
 	lengths integers
 
-	coding bool
-	codes  integers
-	starts []int    // of each entry in text
-	slots  []uint32 // open addressing: an entry's index plus one
-	seed   maphash.Seed
+	coding  bool
+	codes   []uint16
+	entries entryTable
+	rows    []string
 }
 
-func newStringEncoder(w *writer) *stringEncoder {
-	return &stringEncoder{w: w, coding: w.compact, seed: maphash.MakeSeed()}
-}
+func newStringEncoder(w *writer) *stringEncoder { return &stringEncoder{w: w, coding: w.compact} }
 
 func (e *stringEncoder) add(s strided) {
-	before := e.size()
-	i := 0
-	for ; i < s.n && e.coding && len(e.starts) < maxEntries; i++ {
-		e.codes = append(e.codes, e.code(*(*string)(s.at(i))))
+	before, rows := e.size(), e.asSlice(s)
+	for len(rows) > 0 && e.coding {
+		run := rows[:min(len(rows), BatchRows, maxEntries-len(e.lengths))]
+		coded := len(run) > 0 && e.code(run)
+		if coded {
+			rows = rows[len(run):]
+		}
+		if !coded || len(e.codes) >= trialRows && len(e.lengths) > len(e.codes)/16*15 {
+			e.expand()
+		}
 	}
-	if e.coding && (i < s.n || len(e.codes) >= trialRows && len(e.starts) > len(e.codes)/16*15) {
-		e.expand()
-	}
-	for ; i < s.n; i++ {
-		e.put(*(*string)(s.at(i)))
-	}
+	put(&e.text, &e.lengths, rows)
+	clear(e.rows)
 	e.w.pending += e.size() - before
+}
+
+func (e *stringEncoder) asSlice(s strided) []string {
+	if e.rows = e.rows[:0]; s.stride == unsafe.Sizeof("") {
+		return unsafe.Slice((*string)(s.first), s.n)
+	}
+	for i := range s.n {
+		e.rows = append(e.rows, *(*string)(s.at(i)))
+	}
+	return e.rows
 }
 
 func (e *stringEncoder) size() int64 { return int64(len(e.text) + 8*len(e.lengths) + 8*len(e.codes)) }
 
-func (e *stringEncoder) put(s string) {
-	if cap(e.text)-len(e.text) < len(s) {
-		e.text = slices.Grow(e.text, max(len(s), len(e.text))) // append grows a large slice by only a quarter
+// put appends rows to text, and their lengths to lengths.
+func put(text *[]byte, lengths *integers, rows []string) {
+	first, at := len(*lengths), len(*text)
+	*lengths = slices.Grow(*lengths, len(rows))[:first+len(rows)]
+	end, added := at, (*lengths)[first:]
+	for i, s := range rows {
+		added[i], end = int64(len(s)), end+len(s)
 	}
-	e.text = append(e.text, s...)
-	e.lengths = append(e.lengths, int64(len(s)))
+	if room := end + int(unsafe.Sizeof(scan.Cell{})); cap(*text) < room {
+		*text = slices.Grow(*text, max(room-at, at)) // append grows a large slice by only a quarter
+	}
+	*text = (*text)[:end]
+	pack((*text)[at:cap(*text)], rows)
 }
 
-func (e *stringEncoder) entry(code int) string {
-	return unsafe.String(unsafe.SliceData(e.text[e.starts[code]:]), e.lengths[code])
-}
-
-func (e *stringEncoder) code(s string) int64 {
-	if n := len(e.codes); n > 0 && e.entry(int(e.codes[n-1])) == s {
-		return e.codes[n-1]
-	}
-	if 2*len(e.starts) >= len(e.slots) {
-		e.slots = make([]uint32, max(firstTableSlots, 4*len(e.slots)))
-		for code := range e.starts {
-			*e.slot(e.entry(code)) = uint32(code + 1)
+// pack copies rows end to end to text, which has room for a scan.Cell more.
+//
+//go:nocheckptr
+func pack(text []byte, rows []string) {
+	for _, s := range rows {
+		if scan.Loadable(s) {
+			*(*scan.Cell)(unsafe.Pointer(&text[0])) = scan.LoadCell(s)
+		} else {
+			copy(text, s)
 		}
+		text = text[len(s):]
 	}
-	slot := e.slot(s)
-	if *slot == 0 {
-		e.starts = append(e.starts, len(e.text))
-		e.put(s)
-		*slot = uint32(len(e.starts))
-	}
-	return int64(*slot - 1)
 }
 
-// slot returns the slot that holds s, or the empty one where it belongs.
-func (e *stringEncoder) slot(s string) *uint32 {
-	mask := uint64(len(e.slots) - 1)
-	for i := maphash.String(e.seed, s); ; i++ {
-		if slot := &e.slots[i&mask]; *slot == 0 || e.entry(int(*slot-1)) == s {
-			return slot
-		}
+// code appends the codes of rows, each of which may make a new entry, or reports that it cannot.
+func (e *stringEncoder) code(rows []string) bool {
+	first := len(e.codes)
+	codes := slices.Grow(e.codes, len(rows))[:first+len(rows)]
+	if !e.entries.code(codes[first:], rows, &e.text, &e.lengths) {
+		return false
 	}
+	e.codes = codes
+	return true
 }
 
 // expand gives up the dictionary for the rest of the chunk.
 func (e *stringEncoder) expand() {
-	coded := *e
-	e.text, e.lengths = make([]byte, 0, cap(e.text)), make(integers, 0, cap(e.lengths))
-	for _, code := range coded.codes {
-		e.put(coded.entry(int(code)))
+	text, codes := e.text, e.codes
+	e.text, e.lengths = make([]byte, 0, cap(e.text)), e.lengths[:0]
+	var rows [256]string
+	for run := range slices.Chunk(codes, len(rows)) {
+		e.entries.gather(rows[:], run, text)
+		put(&e.text, &e.lengths, rows[:len(run)])
 	}
 	e.coding, e.codes = false, e.codes[:0]
 }
 
 func (e *stringEncoder) finish() {
+	lastCode := max(len(e.lengths)-1, 0)
 	e.lengths.write(e.w)
 	copy(e.w.array(len(e.text)), e.text)
-	e.codes.write(e.w)
-	e.text, e.starts, e.coding = e.text[:0], e.starts[:0], e.w.compact
-	clear(e.slots)
+	if len(e.codes) == 0 {
+		lastCode = 0
+	}
+	writeOffsets(e.w, e.codes, 0, uint64(lastCode))
+	e.text, e.codes, e.coding = e.text[:0], e.codes[:0], e.w.compact
+	e.entries.reset()
 }
 
 type stringDecoder struct {

@@ -67,3 +67,8 @@ func lastIndexSetAVX2(text *byte, n int, rows *[2][16]byte) int
 //
 //go:noescape
 func allMarksAVX2(out *uint32, limit int, counts *int, rows *string, n int, spaces *[16]byte, sep byte) int
+
+// sameAVX2 returns how many of n > 0 pairs it found equal. It also stops at one that starts too near the end of a page.
+//
+//go:noescape
+func sameAVX2(a, b *string, n int) int

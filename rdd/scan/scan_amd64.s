@@ -442,3 +442,72 @@ step:
 	VMOVDQU Y7, 224(DI)
 	VZEROUPPER
 	RET
+
+// func sameAVX2(a, b *string, n int) int
+TEXT ·sameAVX2(SB), NOSPLIT, $0-32
+	MOVQ a+0(FP), R8
+	MOVQ b+8(FP), R9
+	MOVQ n+16(FP), R10
+	SHLQ $4, R10
+	XORL R11, R11
+	PCALIGN $32
+
+row:
+	MOVQ  (R8)(R11*1), SI
+	MOVQ  (R9)(R11*1), DI
+	MOVQ  8(R8)(R11*1), CX
+	CMPQ  CX, 8(R9)(R11*1)
+	JNE   done
+	LEAQ  -1(CX), AX
+	CMPQ  AX, $32
+	JAE   longOrEmpty
+	LEAL  32(SI), AX
+	TESTL $0xfe0, AX
+	JZ    done
+	LEAL  32(DI), AX
+	TESTL $0xfe0, AX
+	JZ    done
+	VMOVDQU   (SI), Y0
+	VPCMPEQB  (DI), Y0, Y0
+	VPMOVMSKB Y0, AX
+	NOTL      AX
+	BZHIQ     CX, AX, AX
+	JNZ       done
+
+next:
+	ADDQ $16, R11
+	CMPQ R11, R10
+	JB   row
+
+done:
+	SHRQ $4, R11
+	MOVQ R11, ret+24(FP)
+	VZEROUPPER
+	RET
+
+	// A turn takes four vectors, none past the end, so most strings take one turn whatever their length.
+longOrEmpty:
+	SUBQ $32, CX
+	JLT  next
+	XORL BX, BX
+	VPXOR Y1, Y1, Y1
+
+#define DIFFER \
+	CMPQ    BX, CX              \
+	CMOVQGT CX, BX              \
+	VMOVDQU (SI)(BX*1), Y0      \
+	VPXOR   (DI)(BX*1), Y0, Y0  \
+	VPOR    Y0, Y1, Y1          \
+	ADDQ    $32, BX
+
+long:
+	DIFFER
+	DIFFER
+	DIFFER
+	DIFFER
+	LEAQ   -32(BX), AX
+	CMPQ   AX, CX
+	JLT    long
+	VPTEST Y1, Y1
+	JZ     next
+	JMP    done

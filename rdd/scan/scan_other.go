@@ -19,3 +19,4 @@ func firstCandidatesAVX2(*int, *string, int, int, *probes) int           { panic
 func headsAVX2(*Head, *string, int, byte, byte) int                      { panic("scan: no AVX2") }
 func lastIndexSetAVX2(*byte, int, *[2][16]byte) int                      { panic("scan: no AVX2") }
 func allMarksAVX2(*uint32, int, *int, *string, int, *[16]byte, byte) int { panic("scan: no AVX2") }
+func sameAVX2(*string, *string, int) int                                 { panic("scan: no AVX2") }

@@ -180,9 +180,26 @@ func checkFinders(t *testing.T, r *rand.Rand, text, literal string) {
 	}
 }
 
+func checkSame(t *testing.T, r *rand.Rand, text string) {
+	edited := []byte(text + "\x00")
+	if edited[r.IntN(len(edited))]++; r.IntN(8) > 0 {
+		edited = edited[:len(text)]
+	}
+	for _, other := range []string{strings.Clone(text), string(edited)} {
+		if got := Same([]string{"a", "", text}, []string{"a", "", other}); got != (text == other) || Same([]string{other}, []string{text}) != got {
+			t.Fatalf("Same of %q and %q is %v", text, other, got)
+		}
+	}
+	hashes := make([]uint64, 1)
+	if HashEach(hashes, []string{text}); hashes[0] != Hash(text) {
+		t.Fatalf("%q has two hashes", text)
+	}
+}
+
 func checkAll(t *testing.T, r *rand.Rand, text, literal string) {
 	checkLines(t, text, 1+r.IntN(1<<r.IntN(11)))
 	checkSet(t, text, literal)
+	checkSame(t, r, text)
 	checkFinders(t, r, text, literal)
 	want := make([]int, r.IntN(4))
 	for k := range want {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 const benchmarkRows = 160_000
@@ -19,7 +20,7 @@ func benchmarkTexts(keys uint64, format string) []string {
 	var arena column.Arena
 	texts := make([]string, benchmarkRows)
 	for i := range texts {
-		k := skewed.Uint64() * golden
+		k := skewed.Uint64() * scan.Golden
 		texts[i] = arena.Clone(fmt.Sprintf(format, byte(k>>56), byte(k>>48), byte(k>>40)))
 	}
 	return texts

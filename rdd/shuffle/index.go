@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // index numbers distinct keys from 0, in the order in which they first appear.
@@ -238,7 +239,7 @@ func (x *index) lookUpRow(key []*column.Vector, row int, hash uint64, insert boo
 			if x.comparer.Rows(x.held.Vectors, 0, key, row) == 0 {
 				return s.next - 1
 			}
-			hash = scramble(hash + golden)
+			hash = scan.Scramble(hash + scan.Golden)
 			at = hash & mask
 		}
 	}

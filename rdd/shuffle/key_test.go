@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // distinctCount checks that hashing and sorting agree on the number of different keys, and returns it.
@@ -68,7 +69,7 @@ func TestHashesAreFixedAndIgnoreWhereAStringLies(t *testing.T) {
 			t.Fatalf("strings of length %d hash differently", length)
 		}
 	}
-	if got := hashString("the order of results depends on this"); got != 0x174285f97eb13842 {
+	if got := scan.Hash("the order of results depends on this"); got != 0x174285f97eb13842 {
 		t.Errorf("the hash changed to %#x", got)
 	}
 }
@@ -83,7 +84,7 @@ func TestIndexSurvivesEqualHashes(t *testing.T) {
 		var texts []string
 		var hashes []uint64
 		for _, r := range rows {
-			texts, hashes = append(texts, r.Key), append(hashes, hashString(r.Key)%300)
+			texts, hashes = append(texts, r.Key), append(hashes, scan.Hash(r.Key)%300)
 			if _, ok := want[r.Key]; !ok {
 				want[r.Key] = int32(len(want))
 			}

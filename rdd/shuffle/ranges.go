@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // Ranges splits the keys of a sort into consecutive ranges of about equal weight. Its
@@ -68,7 +69,7 @@ func (r Ranges) Sample(head, whole Input, stop error, emit column.Emit) error {
 
 // drawn reports whether the row at a place is in the sample of the first n rows. The first row always is.
 func drawn(at, n int) bool {
-	samples, _ := bits.Mul64(scramble(uint64(at)), uint64(n))
+	samples, _ := bits.Mul64(scan.Scramble(uint64(at)), uint64(n))
 	return samples < sampleRows
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gospark/gospark/memory"
 	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // records keeps rows serialized in pages, so that fetching one at random costs one
@@ -160,8 +161,8 @@ func (r *records) writeStrings() {
 		for j, texts := range r.texts {
 			*uint32At(record, j*lengthBytes) = uint32(at)
 			s := texts[i]
-			if loadable(s) {
-				*(*cell)(unsafe.Add(record, at)) = loadCell(s)
+			if scan.Loadable(s) {
+				*(*cell)(unsafe.Add(record, at)) = cell(scan.LoadCell(s))
 			} else {
 				copy(unsafe.Slice((*byte)(unsafe.Add(record, at)), len(s)), s)
 			}

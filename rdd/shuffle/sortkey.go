@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // SortKey lists the leaves to sort by, the most significant first.
@@ -45,7 +46,7 @@ const prefixBytes = 7
 //go:nocheckptr
 //go:norace
 func stringPrefix(s string) uint64 {
-	if !readable(s) {
+	if !scan.Readable(s) {
 		var b [8]byte
 		n := copy(b[:], s)
 		return binary.BigEndian.Uint64(b[:])&^0xff | uint64(n)

@@ -17,6 +17,7 @@ import (
 	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/function"
 	"github.com/gospark/gospark/rdd/function/functiontest"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 const (
@@ -261,7 +262,7 @@ func TestWritersKeepEachPartitionInOrder(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, r := range rows {
-			partition := partitionOf(hashString(r.Key), partitions)
+			partition := partitionOf(scan.Hash(r.Key), partitions)
 			want[partition] = append(want[partition], r)
 		}
 		expect(t, got, want)

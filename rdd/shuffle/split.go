@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // fanOut is the number of parts that keys are hashed to. One more part takes the heaviest
@@ -61,7 +62,7 @@ func (s *split) write(input int, b *column.Batch) error {
 	key := b.Vectors[:len(s.key)]
 	s.parts = column.Scratch(s.parts, b.Rows)
 	for i, hash := range s.hasher.Hash(key, b.Rows) {
-		s.parts[i] = int32(partitionOf(scramble(hash+uint64(s.depth+1)*golden), fanOut))
+		s.parts[i] = int32(partitionOf(scan.Scramble(hash+uint64(s.depth+1)*scan.Golden), fanOut))
 		if hash == s.heavyHash && s.comparer.Rows(key, i, s.heavy.Vectors, 0) == 0 {
 			s.parts[i] = fanOut
 		}

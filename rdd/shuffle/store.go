@@ -6,6 +6,7 @@ import (
 
 	"github.com/gospark/gospark/memory"
 	"github.com/gospark/gospark/rdd/column"
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 // keyStore is a growing column that owns one leaf of an index's keys.
@@ -96,11 +97,16 @@ type stringStore struct {
 	long    arena
 }
 
+// cell is a scan.Cell, or else names a longer string that lies elsewhere: Lo is its address and Hi its length, with longCell set.
+type cell scan.Cell
+
+const longCell = 1 << 63
+
 func (c *cell) string() string {
-	if c.hi&longCell == 0 {
-		return unsafe.String((*byte)(unsafe.Pointer(c)), c.hi>>56)
+	if c.Hi&longCell == 0 {
+		return unsafe.String((*byte)(unsafe.Pointer(c)), c.Hi>>56)
 	}
-	return unsafe.String(*(**byte)(unsafe.Pointer(&c.lo)), c.hi&^longCell)
+	return unsafe.String(*(**byte)(unsafe.Pointer(&c.Lo)), c.Hi&^longCell)
 }
 
 func (s *stringStore) reserve(n int) bool { return s.cells.reserve(s.account, n) }
@@ -115,10 +121,10 @@ func (s *stringStore) append(v *column.Vector, rows []int32) {
 	values, cells := column.Values[string](v), s.cells.extend(len(rows))
 	for i, row := range rows {
 		switch text := values[row]; {
-		case loadable(text):
-			cells[i] = loadCell(text)
-		case len(text) <= inlineBytes:
-			cells[i] = copyCell(text)
+		case scan.Loadable(text):
+			cells[i] = cell(scan.LoadCell(text))
+		case len(text) <= scan.CellBytes:
+			cells[i] = cell(scan.CopyCell(text))
 		default:
 			cells[i] = cell{uint64(uintptr(unsafe.Pointer(s.long.clone(s.account, text)))), longCell | uint64(len(text))}
 		}
@@ -134,8 +140,8 @@ func (s *stringStore) matches(_ *Comparer, v *column.Vector, ids []int32) bool {
 	for i, text := range column.Values[string](v)[:len(ids)] {
 		switch id := ids[i]; {
 		case id < 0:
-		case loadable(text):
-			if cells[id] != loadCell(text) {
+		case scan.Loadable(text):
+			if cells[id] != cell(scan.LoadCell(text)) {
 				return false
 			}
 		case cells[id].string() != text:
@@ -152,7 +158,7 @@ func warmCells(cells []cell, ids []int32) (sum byte) {
 	for _, id := range ids {
 		c := &cells[max(id, 0)]
 		own := uint64(uintptr(unsafe.Pointer(c)))
-		start := own ^ (own^c.lo)&uint64(int64(c.hi)>>63)
+		start := own ^ (own^c.Lo)&uint64(int64(c.Hi)>>63)
 		sum += **(**byte)(unsafe.Pointer(&start))
 	}
 	return sum
