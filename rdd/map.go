@@ -47,7 +47,7 @@ func (d *Dataset) choose(operation string, start func(*Task) (column.Mask, selec
 		out := column.NewBatch(d.Type, need)
 		return t.Read(d, t.Partition, need.Or(reads), func(in *column.Batch) error {
 			rows, err := pick(in)
-			if len(rows) == in.Rows && isIdentity(rows) {
+			if len(rows) == in.Rows && ascend(rows) {
 				return deliver(in, err, emit)
 			}
 			// A sample with replacement may pick each row thousands of times.
@@ -58,6 +58,11 @@ func (d *Dataset) choose(operation string, start func(*Task) (column.Mask, selec
 				}
 			}
 			out.Gather(in, rows)
+			for leaf, v := range out.Vectors {
+				if v != nil && in.Vectors[leaf].Text != "" && ascend(rows) {
+					v.Text = in.Vectors[leaf].Text
+				}
+			}
 			return deliver(out, err, emit)
 		})
 	}, functions...)
@@ -65,9 +70,10 @@ func (d *Dataset) choose(operation string, start func(*Task) (column.Mask, selec
 	return chosen
 }
 
-func isIdentity(rows []int32) bool {
-	for i, row := range rows {
-		if int(row) != i {
+// ascend reports whether each row comes after the last, and so none is repeated.
+func ascend(rows []int32) bool {
+	for i := 1; i < len(rows); i++ {
+		if rows[i] <= rows[i-1] {
 			return false
 		}
 	}

@@ -45,6 +45,9 @@ func TestRewritesFollowMeaning(t *testing.T) {
 		{`func(l string) string { _, l, _ = strings.Cut(l, "|"); _, l, _ = strings.Cut(l, "|"); return l }`, "pick strings.SplitN[2]", "Cut"},
 		{`func(l string) int { n, _ := strconv.Atoi(l); return n }`, "quietly", "alloc"},
 		{`func(l string) []string { return strings.FieldsFunc(l, func(c rune) bool { return c < 'A' }) }`, "split strings.FieldsFunc", "for a row"},
+		{`func(l string) string { for f := range strings.SplitSeq(l, ", ") { if v, ok := strings.CutPrefix(f, "a="); ok { return v } }; return "" }`, `for ["a="]`, "pick"},
+		{`func(l string) string { m := map[string]string{}; for _, f := range strings.Fields(l) { k, v, _ := strings.Cut(f, "="); m[k] = v }; return m["a"] + m["b"] }`, `for ["a" "b"]`, "pick"},
+		{`func(l string) string { return strings.Split(l, ",")[0] }`, "pick", "checkIndex"},
 		{`func(x []float64) (s float64) { for i := 0; i < len(x); i++ { s += math.Pow(x[i]-w[i], 2) }; return }`, "(x-y)*(x-y)", "Pow"},
 	} {
 		f := s.compile(c.source, asItIs)
@@ -277,6 +280,7 @@ func TestLibraryStandInsMatchTheLibrary(t *testing.T) {
 		`strings.LastIndex(s, "2"), strings.LastIndex(s, "a ")`, "(len(s)-3)*1e9/7, (len(s)-3)*len(s)*77777%1000",
 		`func() (string, [3]bool) { a, r, x := strings.Cut(s, " "); b, r, y := strings.Cut(r, " "); c, r, z := strings.Cut(r, " "); return a+"|"+b+"|"+c+"|"+r, [3]bool{x, y, z} }()`,
 		"func() (v struct{ A string; N float64 }, err error) { err = json.Unmarshal([]byte(`{\"a\":\"`+s+`\",\"N\":`+s+`}`), &v); return }()",
+		`strings.IndexAny(s, ":É\xff-"), strings.IndexAny(s, s[len(s)/2:])`, `strings.ContainsAny(s, "0b"), strings.ContainsAny(s, "")`,
 		`strings.IndexByte(s, '0'), strings.Index(s, "9:59")`, `strings.TrimPrefix(s, "20"), strings.TrimSuffix(s, s[len(s)/2:])`, `strings.CutPrefix(s, "-")`, `strings.CutSuffix(s, ":59")`,
 		`func() (a, b [3]int) { t, _ := time.Parse(time.DateTime, s); z := t.In(time.FixedZone("", 5400)); return [3]int{t.Hour(), t.Minute(), int(t.Weekday())}, [3]int{z.Hour(), z.Minute(), int(z.Weekday())} }()`,
 		`Field(s, -1) + Field(s, 1), Field(s, -3) + Field(s, len(s)%5-2)`,

@@ -12,6 +12,7 @@ import (
 // A Separator is a way to cut a string into fields. It is immutable.
 type Separator struct {
 	text   string      // what separates fields, unless spaces is set
+	rarest int         // the offset in text of the byte that logs have least
 	limit  int         // the most fields there may be, the last taking the rest
 	spaces *whiteSpace // runs of this separate fields, and no field is empty
 }
@@ -46,7 +47,13 @@ func By(sep string, n int) *Separator {
 	if n < 0 {
 		n = math.MaxInt
 	}
-	return &Separator{text: sep, limit: n}
+	by := &Separator{text: sep, limit: n}
+	for i := range len(sep) {
+		if shares[sep[i]] < shares[sep[by.rarest]] {
+			by.rarest = i
+		}
+	}
+	return by
 }
 
 // markable reports whether marks can find the fields.
@@ -132,12 +139,40 @@ const markSlack = 2*blockSize + 16
 func (sep *Separator) allMarks(out []uint32, counts []int, rows []string) int {
 	_ = counts[len(rows)-1]
 	switch {
-	case !vectorized || !sep.markable() || sep.limit != math.MaxInt:
+	case !vectorized || sep.spaces == nil && sep.text == "" || sep.limit != math.MaxInt:
 		return 0
 	case sep.spaces != nil:
 		return allMarksAVX2(&out[0], len(out)-markSlack, &counts[0], &rows[0], len(rows), &sep.spaces.table, 0)
 	}
-	return allMarksAVX2(&out[0], len(out)-markSlack, &counts[0], &rows[0], len(rows), nil, sep.text[0])
+	done := allMarksAVX2(&out[0], len(out)-markSlack, &counts[0], &rows[0], len(rows), nil, sep.text[sep.rarest])
+	if len(sep.text) > 1 {
+		sep.keepWhole(out, counts, rows[:done])
+	}
+	return done
+}
+
+// keepWhole turns the marks of a long separator's rarest byte into those of the separator's start.
+func (sep *Separator) keepWhole(marks []uint32, counts []int, rows []string) {
+	kept, next := 0, 0
+	for i, row := range rows {
+		first, free := kept, 0 // separators do not overlap
+		for _, mark := range marks[next:][:counts[i]] {
+			start, matched := int(mark)-sep.rarest, 0
+			if start < free || start+len(sep.text) > len(row) {
+				continue
+			}
+			for matched < len(sep.text) && row[start+matched] == sep.text[matched] {
+				matched++
+			}
+			if matched == len(sep.text) {
+				marks[kept], free = uint32(start), start+matched
+				kept++
+			}
+		}
+		next += counts[i] + 1
+		marks[kept], counts[i] = uint32(len(row)), kept-first
+		kept++
+	}
 }
 
 // AppendAll appends the fields of every row to dst, and sets counts[i] to the number that rows[i] gave.
@@ -159,7 +194,7 @@ func (sep *Separator) AppendAll(dst []string, counts []int, rows []string) []str
 				dst = slices.Grow(dst, found+1)[:before+found+1]
 				fields, start := dst[before:], uint32(0)
 				for j, end := range marks[:len(fields)] {
-					fields[j], start = row[start:end], end+1
+					fields[j], start = row[start:end], end+uint32(len(sep.text))
 				}
 			}
 			if counts[i] = len(dst) - before; done > 0 {

@@ -149,7 +149,7 @@ func (p *Picker) pickFromAll(rows []string, out [][]string, counts []int) {
 				case n == 0:
 					out[k][i] = row[:marks[0]]
 				default:
-					out[k][i] = row[marks[n-1]+1 : marks[n]]
+					out[k][i] = row[int(marks[n-1])+len(p.sep.text) : marks[n]]
 				}
 			}
 			if counts[i], marks = count, marks[found+1:]; !ok {

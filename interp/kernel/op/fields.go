@@ -126,24 +126,33 @@ func (a *stringArena) open(t *Task) []string {
 
 // Split is the named function of Pick, for when its whole result is needed. The rows' fields
 // lie one after another, so that a flat map's output column needs no copy.
+// If any texts are sought, it is free to leave out the fields that contain none of them.
 //
 //go:noinline
-func Split(name string) *Op {
-	return &Op{Name: "split " + name, Flags: Fresh | Costly, Out: []Class{Slice}, Start: func(*Task) Kernel {
+func Split(name string, sought ...string) *Op {
+	label := "split " + name
+	if len(sought) > 0 {
+		label += fmt.Sprintf(" for %q", sought)
+	}
+	return &Op{Name: label, Flags: Fresh | Costly, Out: []Class{Slice}, Start: func(*Task) Kernel {
 		var (
 			separator *scan.Separator
 			in        rows
 			arena     stringArena
 			counts    []int
 		)
+		narrowing := newNarrowing(sought)
 		return func(s *Site, sel []int32) {
 			if separator == nil {
 				separator = separatorOf(name, s)
 			}
-			values, _ := in.of(s, s.a, sel)
+			values, text := in.of(s, s.a, sel)
 			counts = column.Scratch(counts, len(sel))
 			at, r := len(arena.open(s.Task)), s.r.lanes()
 			arena.strings = separator.AppendAll(arena.strings, counts, values)
+			if len(sel) >= manyRows {
+				arena.strings = arena.strings[:at+narrowing.keep(arena.strings[at:], counts, text)]
+			}
 			for k, i := range sel {
 				end := at + counts[k]
 				set(r, i, arena.strings[at:end:end])

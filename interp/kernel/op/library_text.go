@@ -46,6 +46,10 @@ func stringFunction(name string) *Op {
 		return locating(name, String, giveOffsets, Int)
 	case "strings.IndexByte":
 		return locating(name, Int, giveOffsets, Int)
+	case "strings.IndexAny":
+		return locatingAny(name, giveOffsets, Int)
+	case "strings.ContainsAny":
+		return locatingAny(name, giveFound, Bool)
 	case "strings.LastIndex":
 		return plain(name, Costly, lastIndex, Int)
 	case "strings.Cut":
@@ -215,14 +219,7 @@ func changeCase(name string, first byte, general func(string) string) *Op {
 //go:noinline
 func trimming(name string, trim func(text, cutset string) string, left, right bool) *Op {
 	return &Op{Name: name, Flags: Costly, Out: []Class{String}, Start: func(*Task) Kernel {
-		suspects := recent[*scan.Set]{make: func(cutset string) *scan.Set {
-			set := new(scan.Set)
-			set.Add(utf8.RuneSelf, math.MaxUint8)
-			for _, b := range []byte(cutset) {
-				set.Add(b, b)
-			}
-			return set
-		}}
+		suspects := recent[*scan.Set]{make: suspectsOf}
 		return func(s *Site, sel []int32) {
 			a, b, r := s.binary()
 			var suspect *scan.Set
@@ -238,6 +235,16 @@ func trimming(name string, trim func(text, cutset string) string, left, right bo
 			}
 		}
 	}}
+}
+
+// suspectsOf returns the bytes that may be, or be part of, one of the characters.
+func suspectsOf(characters string) *scan.Set {
+	set := new(scan.Set)
+	set.Add(utf8.RuneSelf, math.MaxUint8)
+	for _, b := range []byte(characters) {
+		set.Add(b, b)
+	}
+	return set
 }
 
 func join(s *Site, sel []int32) {

@@ -3,6 +3,7 @@ package op
 import (
 	"math/bits"
 	"strings"
+	"unicode/utf8"
 	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
@@ -135,6 +136,45 @@ func locating(name string, sought Class, use func(s *Site, sel []int32, offsets 
 			use(s, sel, offsets)
 		}
 	}}
+}
+
+// locatingAny is locating for strings.IndexAny.
+//
+//go:noinline
+func locatingAny(name string, use func(s *Site, sel []int32, offsets []int), out Class) *Op {
+	return &Op{Name: name, Flags: Costly, Out: []Class{out}, Start: func(*Task) Kernel {
+		suspects := recent[*scan.Set]{make: suspectsOf}
+		var offsets []int
+		return func(s *Site, sel []int32) {
+			a, b := s.a.lanes(), s.b.lanes()
+			offsets = column.Scratch(offsets, len(sel))
+			var suspect *scan.Set
+			if b.stride == 0 {
+				suspect = suspects.get(get[string](b, 0))
+			}
+			for k, i := range sel {
+				text, at := get[string](a, i), 0
+				if suspect != nil {
+					at = suspect.Index(text)
+				}
+				switch {
+				case at == len(text):
+					at = -1
+				case suspect == nil || text[at] >= utf8.RuneSelf:
+					at = strings.IndexAny(text, get[string](b, i))
+				}
+				offsets[k] = at
+			}
+			use(s, sel, offsets)
+		}
+	}}
+}
+
+func giveFound(s *Site, sel []int32, offsets []int) {
+	r := s.r.lanes()
+	for k, i := range sel {
+		set(r, i, offsets[k] >= 0)
+	}
 }
 
 func giveOffsets(s *Site, sel []int32, offsets []int) { scatter(s.r, offsets, sel) }

@@ -106,10 +106,21 @@ func (p *picking) addIndex(f *ir.Func, index *ir.Instr, uses [][]ir.Use) bool {
 		for _, load := range loads {
 			load.Instr.ReplaceWith(field(n))
 		}
-		f.EmitBefore(index, op.CheckIndex(), index.Args[1], count)
+		if n != 0 || !p.alwaysHasField() {
+			f.EmitBefore(index, op.CheckIndex(), index.Args[1], count)
+		}
 		index.Remove()
 	})
 	return true
+}
+
+// alwaysHasField reports whether even an empty string gives a field, as it does to Split with any separator but "".
+func (p *picking) alwaysHasField() bool {
+	if p.name != "strings.Split" && p.name != "strings.SplitN" {
+		return false
+	}
+	separator, _ := p.args[1].Const.(string)
+	return separator != ""
 }
 
 // fieldNumber returns n for f[n], and -n for f[len(f)-n].

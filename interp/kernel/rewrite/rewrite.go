@@ -36,6 +36,7 @@ func Specialise(f *ir.Func) {
 	f.Clean()
 	specialiseCalls(f)
 	if f.Clean(); f.Order() {
+		skipIdleTurns(f)
 		hoistInvariants(f)
 		shortcutLoops(f)
 		f.Clean()
