@@ -51,29 +51,38 @@ func (d *Dataset) fold(f folding, placed bool, p Partitioner, partitions int) *D
 		f.rows = d.records
 	}
 	var mapKeys, reduceKeys atomic.Int64
-	source, last, functions := feed{Dependency: narrow(d)}, f.add, f.addFunctions
-	rows := func(t *Task, _ int) shuffle.Input { return f.rows(t) }
-	if !placed {
-		combine := func(t *Task) shuffle.Input {
-			return func(emit column.Emit) error {
-				g := shuffle.Aggregation{Key: key, Accumulators: f.add(t), Keys: &mapKeys}
-				if f.once {
-					return g.Run(t.workspace(), f.rows(t), emit)
-				}
-				return g.Combine(t.workspace(), f.rows(t), emit)
-			}
-		}
-		source = d.exchangeByKey(f.operation, slices.Concat(key, f.state).Type(), len(key), inBuckets(p, d).(router), combine, f.addFunctions...)
-		rows, last, functions = source.whole, f.merge, f.mergeFunctions
-	}
-	folded := wideStep(f.operation, f.result, partitions, func(t *Task, bucket int, _ column.Mask, emit column.Emit) error {
+	conclude := func(t *Task, with accumulators, rows shuffle.Input, emit column.Emit) error {
 		if f.finish != nil {
 			emit = f.finish(emit)
 		}
-		g := shuffle.Aggregation{Key: key, Accumulators: last(t), Keys: &reduceKeys}
-		return t.blame(g.Run(t.workspace(), rows(t, bucket), emit))
-	}, source)
-	folded.Functions = functions
+		g := shuffle.Aggregation{Key: key, Accumulators: with(t), Keys: &reduceKeys}
+		return t.blame(g.Run(t.workspace(), rows, emit))
+	}
+	if placed {
+		folded := wideStep(f.operation, f.result, partitions, func(t *Task, _ int, _ column.Mask, emit column.Emit) error {
+			return conclude(t, f.add, f.rows(t), emit)
+		}, feed{Dependency: narrow(d)})
+		folded.Functions = f.addFunctions
+		return folded
+	}
+	exchange := func(record *column.Type, produce func(*Task, column.Emit) error) feed {
+		input := func(t *Task) shuffle.Input { return func(emit column.Emit) error { return produce(t, emit) } }
+		return d.exchangeByKey(f.operation, record, len(key), inBuckets(p, d).(router), input, f.addFunctions...)
+	}
+	if d.Partitions == 1 { // as of a compressed file: there is nothing to merge, so the results themselves are shuffled
+		return exchange(f.result, func(t *Task, emit column.Emit) error { return conclude(t, f.add, f.rows(t), emit) }).dataset(f.operation, partitions)
+	}
+	states := exchange(slices.Concat(key, f.state).Type(), func(t *Task, emit column.Emit) error {
+		g := shuffle.Aggregation{Key: key, Accumulators: f.add(t), Keys: &mapKeys}
+		if f.once {
+			return g.Run(t.workspace(), f.rows(t), emit)
+		}
+		return g.Combine(t.workspace(), f.rows(t), emit)
+	})
+	folded := wideStep(f.operation, f.result, partitions, func(t *Task, bucket int, _ column.Mask, emit column.Emit) error {
+		return conclude(t, f.merge, states.whole(t, bucket), emit)
+	}, states)
+	folded.Functions = f.mergeFunctions
 	return folded
 }
 
