@@ -13,65 +13,47 @@ import (
 // Mean, Stats and Histogram give float64 for any numbers, so those of durations are nanoseconds.
 // This file names such floats "time.Duration" in the type of a value that is about to be printed.
 
+// ranAction is an action's name, and the type in its result whose floats are nanoseconds, if any.
+type ranAction struct{ name, ofDurations string }
+
+func newRanAction(name string, d *rdd.Dataset) ranAction {
+	switch {
+	case holdsStatsOfDurations(d), name == "Stats" && d.Type.IsDuration():
+		return ranAction{name, "Stats"}
+	case name == "Histogram" && d.Type.IsDuration():
+		return ranAction{name, "Bucket"}
+	case name == "Mean" && d.Type.IsDuration():
+		return ranAction{name, "float64"}
+	}
+	return ranAction{name: name}
+}
+
 // WithUnits returns the value of an entry that has just run, marking the floats that its final action made of durations.
 func (s *Session) WithUnits(entry string, v Value) Value {
-	if v.Type == nil || v.Type.Kind != column.Float64 && inNanoseconds(v.Type, "Stats") == v.Type && inNanoseconds(v.Type, "Bucket") == v.Type {
-		return v
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := s.lastAction; last.ofDurations != "" && v.Type != nil && finalMethod(entry) == last.name {
+		v.Type = inNanoseconds(v.Type, last.ofDurations)
 	}
-	d, action := s.finalAction(entry)
-	switch {
-	case d == nil:
-	case holdsStatsOfDurations(d), action == "Stats" && d.Type.IsDuration():
-		v.Type = inNanoseconds(v.Type, "Stats")
-	case action == "Histogram" && d.Type.IsDuration():
-		v.Type = inNanoseconds(v.Type, "Bucket")
-	case action == "Mean" && d.Type.IsDuration():
-		v.Type = namedDuration(v.Type)
-	}
+	s.lastAction = ranAction{}
 	return v
 }
 
-// finalAction returns the dataset whose method an entry ends by calling, if it can tell, and the method's name.
-func (s *Session) finalAction(entry string) (*rdd.Dataset, string) {
+// finalMethod returns the name of the method whose call is an entry's last statement, or "".
+func finalMethod(entry string) string {
 	file, err := parser.ParseFile(token.NewFileSet(), "", "package p; func _() { _ = 0; "+entry+"\n}", parser.SkipObjectResolution)
 	if err != nil {
-		return nil, ""
+		return ""
 	}
 	statements := file.Decls[0].(*ast.FuncDecl).Body.List
-	last, ok := statements[len(statements)-1].(*ast.ExprStmt)
-	if !ok {
-		return nil, ""
-	}
-	receiver, action := methodCall(last.X)
-	if _, step := methodCall(receiver); transformation(step) != nil || origin(step) != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.newest, action
-	}
-	if name, ok := receiver.(*ast.Ident); ok {
-		for _, holder := range s.holders {
-			if h, ok := refOf(holder.Value).(*handle); ok && holder.Name == name.Name {
-				return h.dataset, action
+	if last, ok := statements[len(statements)-1].(*ast.ExprStmt); ok {
+		if call, ok := last.X.(*ast.CallExpr); ok {
+			if method, ok := call.Fun.(*ast.SelectorExpr); ok {
+				return method.Sel.Name
 			}
 		}
 	}
-	return nil, ""
-}
-
-// methodCall takes apart x.Name(...) or x.Name[T](...).
-func methodCall(e ast.Expr) (x ast.Expr, name string) {
-	call, ok := e.(*ast.CallExpr)
-	if !ok {
-		return nil, ""
-	}
-	method := call.Fun
-	if instance, ok := method.(*ast.IndexExpr); ok {
-		method = instance.X
-	}
-	if selector, ok := method.(*ast.SelectorExpr); ok {
-		return ast.Unparen(selector.X), selector.Sel.Name
-	}
-	return nil, ""
+	return ""
 }
 
 // holdsStatsOfDurations reports whether d is a StatsByKey of durations, or only picks and orders the records of one.
@@ -87,14 +69,12 @@ func holdsStatsOfDurations(d *rdd.Dataset) bool {
 	return false
 }
 
-// inNanoseconds marks the floats of the named struct where t is, or lists, that struct or pairs with it for a value.
-// It returns t itself if there are none.
+// inNanoseconds marks the floats of the named type where t is, or lists, that type or pairs with it for a value.
 func inNanoseconds(t *column.Type, name string) *column.Type {
 	if t.Kind == column.Slice || t.Kind == column.Map {
 		marked := *t
-		if marked.Elem = recordInNanoseconds(t.Elem, name); marked.Elem != t.Elem {
-			return &marked
-		}
+		marked.Elem = recordInNanoseconds(t.Elem, name)
+		return &marked
 	}
 	return recordInNanoseconds(t, name)
 }
@@ -103,6 +83,9 @@ func recordInNanoseconds(t *column.Type, name string) *column.Type {
 	isPair := len(t.Fields) == 2 && t.Fields[1].Name == "Value" && t.Fields[1].Type.Name == name
 	if t.Name != name && !isPair {
 		return t
+	}
+	if t.Kind == column.Float64 {
+		return namedDuration(t)
 	}
 	marked := *t
 	marked.Fields = slices.Clone(t.Fields)

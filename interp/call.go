@@ -89,6 +89,9 @@ func as[T any](v reflect.Value) T { return *(*T)(value.Addressable(v).Addr().Uns
 func (c *call) dataset() *rdd.Dataset { return c.self.(*handle).dataset }
 
 func (c *call) action() rdd.Action {
+	c.session.mu.Lock()
+	defer c.session.mu.Unlock()
+	c.session.lastAction = newRanAction(c.name(), c.dataset())
 	return rdd.Action{Context: c.ctx, Name: c.name(), Site: c.where()}
 }
 

@@ -93,11 +93,12 @@ type Session struct {
 	// holders has the variables whose type is a dataset, oldest first.
 	holders []eval.Variable
 
-	mu      sync.Mutex
-	jobs    []*engine.Report
-	newest  *rdd.Dataset
-	names   map[int]string              // the variable that holds each dataset, by its ID
-	watched []weak.Pointer[rdd.Dataset] // the sources
+	mu         sync.Mutex
+	jobs       []*engine.Report
+	newest     *rdd.Dataset
+	lastAction ranAction
+	names      map[int]string              // the variable that holds each dataset, by its ID
+	watched    []weak.Pointer[rdd.Dataset] // the sources
 }
 
 // Checker returns the session's names and types, for completion and :type. Only the session may define names.

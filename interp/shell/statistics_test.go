@@ -12,8 +12,9 @@ stats := pairs.StatsByKey()
 `
 	const row = "│ 0.5 │           2 │        3s │       1.5s │       500ms │"
 	for entry, want := range map[string]string{
-		"took.Mean()":              "1.5s\n",
-		"pairs.Values().Mean()":    "1.5s\n",
+		"took.Mean()":           "1.5s\n",
+		"pairs.Values().Mean()": "1.5s\n",
+		"func() RDD[time.Duration] { return took }().Mean()": "1.5s\n",
 		"took.Stats()":             "│ 1.5s │ 500ms │",
 		"took.Histogram(4)":        "1.25s –  1.5s  0",
 		"stats.Collect()":          row,
@@ -28,6 +29,7 @@ stats := pairs.StatsByKey()
 	}
 	// What the user's code has computed is a plain number, and programs get plain numbers.
 	for entry, want := range map[string]string{
+		"took.Map(time.Duration.Seconds).Histogram(took.Distinct().Count())": "1.5 – 2.0",
 		"took.Mean() / 1e9":                      "1.5\n",
 		"took.Map(time.Duration.Seconds).Mean()": "1.5\n",
 		"stats.MapValues(func(s Stats) Stats { return Stats{Mean: s.Mean / 1e9} }).Values().Show()": "│  1.5 │",
