@@ -21,7 +21,7 @@ func add(a, b int) int { return a + b }
 func self(i int) int { return i }
 func drain[T any](d RDD[T]) { d.Aggregate(0, func(n int, _ T) int { return n + 1 }, add) }
 func use[K comparable, V any](d PairRDD[K, V]) { d.CountApproxDistinct() }
-func fresh() string { dir, _ := os.MkdirTemp(scratch, ""); return dir }`
+func emptied() string { os.RemoveAll(scratch + "/out"); return scratch + "/out" }`
 
 // scalingCases has a line for each operation: its name, and an entry that runs it on every record.
 const scalingCases = `Range sc.Range(0, n).Sum()
@@ -102,11 +102,12 @@ Histogram ints.Histogram(20)
 CountApproxDistinct ints.CountApproxDistinct()
 CollectAsMap _ = pairs.CollectAsMap()
 CountByKey _ = pairs.CountByKey()
+CountByValue _ = ints.CountByValue()
 Lookup pairs.Lookup(1)
-SaveAsTextFile texts.SaveAsTextFile(fresh() + "/out")
-SaveAsJSON pairs.SaveAsJSON(fresh() + "/out")
-SaveAsCSV pairs.SaveAsCSV(fresh() + "/out")
-SaveAsParquet pairs.SaveAsParquet(fresh() + "/out")`
+SaveAsTextFile texts.SaveAsTextFile(emptied())
+SaveAsJSON pairs.SaveAsJSON(emptied())
+SaveAsCSV pairs.SaveAsCSV(emptied())
+SaveAsParquet pairs.SaveAsParquet(emptied())`
 
 // BenchmarkOperations times each operation, as an entry, on a thousand, a million and ten million records.
 func BenchmarkOperations(b *testing.B) {
