@@ -41,6 +41,17 @@ func (d *Dataset) Between(from, to string) (*Dataset, error) {
 		return reads, func(b *column.Batch) ([]int32, error) {
 			v := b.Vectors[leaf]
 			rows = rows[:0]
+			switch p := v.Period; {
+			case p == nil:
+			case within(&p.Earliest) && within(&p.Latest):
+				rows = column.Scratch(rows, b.Rows)
+				for row := range rows {
+					rows[row] = int32(row)
+				}
+				return rows, nil
+			case from != "" && p.Latest.Before(bounds[0]), to != "" && !p.Earliest.Before(bounds[1]):
+				return nil, nil
+			}
 			for row := range b.Rows {
 				t := (*time.Time)(v.At(row))
 				if v.Type.Kind == column.Pointer {

@@ -36,7 +36,7 @@ func synonyms(folded string) string {
 		return "Take"
 	case "size", "len", "length":
 		return "Count"
-	case "orderby", "sort":
+	case "orderby", "sort", "sortbyvalue":
 		return "SortBy"
 	case "countbyvalue", "valuecounts":
 		return "CountByValue CountBy"

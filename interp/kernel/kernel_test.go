@@ -281,6 +281,7 @@ func TestLibraryStandInsMatchTheLibrary(t *testing.T) {
 		`func() (string, [3]bool) { a, r, x := strings.Cut(s, " "); b, r, y := strings.Cut(r, " "); c, r, z := strings.Cut(r, " "); return a+"|"+b+"|"+c+"|"+r, [3]bool{x, y, z} }()`,
 		"func() (v struct{ A string; N float64 }, err error) { err = json.Unmarshal([]byte(`{\"a\":\"`+s+`\",\"N\":`+s+`}`), &v); return }()",
 		`strings.IndexAny(s, ":É\xff-"), strings.IndexAny(s, s[len(s)/2:])`, `strings.ContainsAny(s, "0b"), strings.ContainsAny(s, "")`,
+		`strings.LastIndexByte(s, '2'), strings.LastIndexByte(s+s+s, s[len(s)/2])`, `strings.Trim(s, "\xff b9"), strings.TrimLeft(s, "İ")`,
 		`strings.IndexByte(s, '0'), strings.Index(s, "9:59")`, `strings.TrimPrefix(s, "20"), strings.TrimSuffix(s, s[len(s)/2:])`, `strings.CutPrefix(s, "-")`, `strings.CutSuffix(s, ":59")`,
 		`func() (a, b [3]int) { t, _ := time.Parse(time.DateTime, s); z := t.In(time.FixedZone("", 5400)); return [3]int{t.Hour(), t.Minute(), int(t.Weekday())}, [3]int{z.Hour(), z.Minute(), int(z.Weekday())} }()`,
 		`Field(s, -1) + Field(s, 1), Field(s, -3) + Field(s, len(s)%5-2)`,

@@ -193,8 +193,8 @@ func (p *plan) vector(encoded column.Mask) vectorProgram {
 		}
 		rewrite.Memoise(f, memoised)
 		decoded, uses := slices.Clone(p.operands), f.Uses()
-		for _, input := range memoised {
-			decoded[input.Index] = rewrite.Decoded(input, uses)
+		for k, input := range f.Inputs {
+			decoded[k] = decoded[k] && rewrite.Decoded(input, uses)
 		}
 		return vectorProgram{vm.ForVectors(p.finish(f)), decoded}
 	})

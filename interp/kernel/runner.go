@@ -36,6 +36,10 @@ type runner struct {
 	fixed []*op.Reg // by leaf of out
 	split split
 
+	// For Expand.
+	lists    []op.Header
+	listRows []int32
+
 	// For Fold.
 	totals       []rowFeed
 	staged       []*column.Vector
@@ -152,14 +156,13 @@ func (r *runner) output(in *column.Batch, rows int) *column.Batch {
 
 func (r *runner) Expand(in *column.Batch) (*column.Batch, []int32, error) {
 	_, err := r.run(in)
-	lists, elem := column.Values[op.Header](r.computed[0]), r.owner.leaves[0].Elem
+	lists, elem := r.withoutEmpty(column.Values[op.Header](r.computed[0])), r.owner.leaves[0].Elem
 	total, start := measure(lists, int(elem.Size))
 	const run = 8
 	parents, at := slices.Grow(r.kept[:0], total+run)[:total+run], 0
 	r.kept = parents[:total]
-	for row, list := range lists {
-		for k := 0; k < list.Len; k += run { // whole runs, as a loop of varying length is mispredicted
-			parent := int32(row)
+	for n, list := range lists {
+		for k, parent := 0, r.listRows[n]; k < list.Len; k += run { // whole runs, as a loop of varying length is mispredicted
 			*(*[run]int32)(parents[at+k:]) = [run]int32{parent, parent, parent, parent, parent, parent, parent, parent}
 		}
 		at += list.Len
@@ -170,9 +173,8 @@ func (r *runner) Expand(in *column.Batch) (*column.Batch, []int32, error) {
 	}
 	r.out.Resize(total)
 	for k, leaf := range elem.Leaves {
-		v, at := r.out.Vectors[k], 0
-		for _, list := range lists {
-			if v != nil && list.Len > 0 {
+		if v, at := r.out.Vectors[k], 0; v != nil {
+			for _, list := range lists {
 				column.MoveStrided(leaf.Type, v.At(at), leaf.Type.Size, unsafe.Add(list.Data, leaf.Offset), elem.Size, list.Len)
 				at += list.Len
 			}
@@ -181,13 +183,27 @@ func (r *runner) Expand(in *column.Batch) (*column.Batch, []int32, error) {
 	return r.out, r.kept, err
 }
 
-// measure counts the elements of lists, and returns where they start if they lie one after another.
+// withoutEmpty returns the lists that have elements, and notes their rows. A flat map that filters leaves few.
+func (r *runner) withoutEmpty(all []op.Header) []op.Header {
+	rows, n := column.Scratch(r.listRows, len(all)), 0
+	for row := range all {
+		rows[n] = int32(row)
+		n += min(all[row].Len, 1)
+	}
+	if r.listRows = rows[:n]; n == len(all) {
+		return all
+	}
+	r.lists = column.Scratch(r.lists, n)
+	for k, row := range r.listRows {
+		r.lists[k] = all[row]
+	}
+	return r.lists
+}
+
+// measure counts the elements of lists, which are not empty, and returns where they start if they lie one after another.
 func measure(lists []op.Header, size int) (total int, start unsafe.Pointer) {
 	adjacent := true
 	for _, list := range lists {
-		if list.Len == 0 {
-			continue
-		}
 		if start == nil {
 			start = list.Data
 		}

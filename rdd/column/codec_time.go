@@ -55,11 +55,17 @@ func (e *timeEncoder) finish() {
 	clear(e.zoneIndex)
 }
 
+// Period is the times from Earliest to Latest, inclusive. None of them has a monotonic reading.
+type Period struct{ Earliest, Latest time.Time }
+
 type timeDecoder struct {
 	seconds, nanos, zone packed
 	zones                []*time.Location
 	entries              *Vector
 	dictionary           *Dictionary // made when it is first wanted
+	period               *Period
+	// The last view starts at row viewed of the chunk, and the next at unviewed.
+	viewed, unviewed int
 }
 
 func (d *timeDecoder) open(r *reader) {
@@ -67,6 +73,10 @@ func (d *timeDecoder) open(r *reader) {
 	d.nanos.open(r)
 	d.zone.open(r)
 	d.zones, d.dictionary = r.reference().Interface().([]*time.Location), nil
+	d.period, d.unviewed = &Period{time.Unix(d.seconds.low, 0), time.Unix(d.seconds.low+int64(d.seconds.span), 1e9-1)}, 0
+	if d.seconds.width == 8 || d.period.Latest.Before(d.period.Earliest) { // the least is not recorded, or the times wrap around
+		d.period = nil
+	}
 }
 
 func (d *timeDecoder) read(s strided) {
@@ -83,10 +93,17 @@ func (d *timeDecoder) read(s strided) {
 	}
 }
 
-// view offers a dictionary of whole seconds, of which a busy log's chunk has few.
+func (d *timeDecoder) readViewed(s strided) {
+	d.seconds.at, d.nanos.at, d.zone.at = d.viewed, d.viewed, d.viewed
+	d.read(s)
+}
+
+// view offers a dictionary of whole seconds, of which a busy log's chunk has few. Other times it leaves unread until they are wanted.
 func (d *timeDecoder) view(v *Vector, n int) bool {
 	if len(d.zones) != 1 || d.nanos.span != 0 || !d.seconds.codable() {
-		return false
+		v.Wrap(nil, n)
+		v.Period, v.unread, d.viewed, d.unviewed = d.period, d, d.unviewed, d.unviewed+n
+		return true
 	}
 	if d.dictionary == nil {
 		if d.entries == nil {

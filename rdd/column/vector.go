@@ -19,9 +19,12 @@ type Vector struct {
 	// Dictionary, if not nil, means that row i is entry Codes[i] of it.
 	Dictionary *Dictionary
 	Codes      []uint16
+	// Period, if not nil, holds all the vector's times. Those of a log are in order, so it often settles a comparison.
+	Period *Period
 
 	rows     int
-	data     unsafe.Pointer // the plain values; nil while only the codes are known
+	data     unsafe.Pointer // the plain values; nil while only the codes are known, or the times are unread
+	unread   *timeDecoder
 	storage  unsafe.Pointer
 	capacity int
 	ownCodes []uint16
@@ -63,20 +66,25 @@ func Wrap[T any](v *Vector, values []T) {
 // Len returns the number of rows.
 func (v *Vector) Len() int { return v.rows }
 
-// Data returns the address of the first row, decoding the dictionary if there is one.
+// Data returns the address of the first row, decoding the rows if need be.
 func (v *Vector) Data() unsafe.Pointer {
-	if v.data == nil && v.Dictionary != nil {
+	if v.data == nil {
 		v.decode()
 	}
 	return v.data
 }
 
 func (v *Vector) decode() {
-	v.reserve(v.rows)
-	if entries := v.Dictionary.Entries.Data(); v.Dictionary.consecutive {
-		widen(unsafe.Slice((*int64)(v.storage), v.rows), v.Codes, *(*int64)(entries))
-	} else {
-		gather(v.Type, v.storage, entries, v.Codes)
+	if v.Dictionary == nil && v.unread == nil {
+		return
+	}
+	switch v.reserve(v.rows); {
+	case v.unread != nil:
+		v.unread.readViewed(strided{v.storage, v.Type.Size, v.rows})
+	case v.Dictionary.consecutive:
+		widen(unsafe.Slice((*int64)(v.storage), v.rows), v.Codes, *(*int64)(v.Dictionary.Entries.Data()))
+	default:
+		gather(v.Type, v.storage, v.Dictionary.Entries.Data(), v.Codes)
 	}
 	v.data = v.storage
 }
@@ -86,7 +94,7 @@ func (v *Vector) At(row int) unsafe.Pointer {
 	if v.data == nil && v.Dictionary != nil {
 		return v.Dictionary.Entries.At(int(v.Codes[row]))
 	}
-	return unsafe.Add(v.data, uintptr(row)*v.Type.Size)
+	return unsafe.Add(v.Data(), uintptr(row)*v.Type.Size)
 }
 
 // Resize is the function Resize for callers that do not know the type.
@@ -108,12 +116,13 @@ func (v *Vector) reserve(n int) {
 
 // Wrap makes v a view of the n values at data.
 func (v *Vector) Wrap(data unsafe.Pointer, n int) {
-	v.data, v.rows, v.Text, v.Dictionary, v.Codes = data, n, "", nil, nil
+	v.data, v.rows, v.Text, v.Dictionary, v.Codes, v.Period, v.unread = data, n, "", nil, nil, nil, nil
 }
 
 // WrapCodes makes v a view of dictionary-encoded rows.
 func (v *Vector) WrapCodes(d *Dictionary, codes []uint16) {
-	v.data, v.rows, v.Text, v.Dictionary, v.Codes = nil, len(codes), "", d, codes
+	v.Wrap(nil, len(codes))
+	v.Dictionary, v.Codes = d, codes
 }
 
 // Encode makes v the listed entries of d, as codes if d has few enough. It reports false if d lacks any of them.
@@ -137,22 +146,24 @@ func (v *Vector) View(src *Vector, from, to int) {
 		v.WrapCodes(src.Dictionary, src.Codes[from:to])
 	case from == to:
 		v.Wrap(nil, 0)
+	case to-from == src.rows:
+		v.data, v.rows, v.Text, v.Dictionary, v.Codes, v.Period, v.unread = src.data, src.rows, src.Text, nil, nil, src.Period, src.unread
 	default:
 		v.Wrap(src.At(from), to-from)
-		if to-from == src.rows {
-			v.Text = src.Text
-		}
 	}
 }
 
 // Gather makes v the given rows of src, keeping its dictionary. The copy is shallow.
 func (v *Vector) Gather(src *Vector, rows []int32) {
-	if src.Dictionary == nil {
-		gather(v.Type, v.Resize(len(rows)), src.data, rows)
-		return
+	switch {
+	case src.Dictionary != nil:
+		from, codes := src.Codes, v.ResizeCodes(src.Dictionary, len(rows))
+		gatherAs[uint16](unsafe.Pointer(unsafe.SliceData(codes)), unsafe.Pointer(unsafe.SliceData(from)), rows)
+	case len(rows) == 0:
+		v.Resize(0)
+	default:
+		gather(v.Type, v.Resize(len(rows)), src.Data(), rows)
 	}
-	from, codes := src.Codes, v.ResizeCodes(src.Dictionary, len(rows))
-	gatherAs[uint16](unsafe.Pointer(unsafe.SliceData(codes)), unsafe.Pointer(unsafe.SliceData(from)), rows)
 }
 
 // ResizeCodes makes v n rows of codes into d, and returns them for the caller to set.

@@ -142,9 +142,9 @@ func (sep *Separator) allMarks(out []uint32, counts []int, rows []string) int {
 	case !vectorized || sep.spaces == nil && sep.text == "" || sep.limit != math.MaxInt:
 		return 0
 	case sep.spaces != nil:
-		return allMarksAVX2(&out[0], len(out)-markSlack, &counts[0], &rows[0], len(rows), &sep.spaces.table, 0)
+		return allMarksAVX2(&out[0], len(out)-markSlack, &counts[0], &rows[0], len(rows), &sep.spaces.table, 0, wide)
 	}
-	done := allMarksAVX2(&out[0], len(out)-markSlack, &counts[0], &rows[0], len(rows), nil, sep.text[sep.rarest])
+	done := allMarksAVX2(&out[0], len(out)-markSlack, &counts[0], &rows[0], len(rows), nil, sep.text[sep.rarest], wide)
 	if len(sep.text) > 1 {
 		sep.keepWhole(out, counts, rows[:done])
 	}

@@ -211,7 +211,25 @@ more:                        \
 	MOVQ    R13, DI          \
 	ADDQ    $64, BX
 
-// func allMarksAVX2(out *uint32, limit int, counts *int, rows *string, n int, spaces *[16]byte, sep byte) int
+// WIDEFLATTEN is FLATTEN sixteen at a time. Z9 holds the offsets from 0 to 63.
+#define WIDEFLATTEN(mask, more) \
+	POPCNTQ       mask, R13        \
+	LEAQ          (DI)(R13*4), R13 \
+	KMOVQ         mask, K1         \
+	VPCOMPRESSB.Z Z9, K1, Z0       \
+	VPBROADCASTD  BX, Z1           \
+more:                              \
+	VPMOVZXBD     X0, Z2           \
+	VPADDD        Z1, Z2, Z2       \
+	VMOVDQU32     Z2, (DI)         \
+	VALIGND       $4, Z0, Z0, Z0   \
+	ADDQ          $64, DI          \
+	CMPQ          DI, R13          \
+	JB            more             \
+	MOVQ          R13, DI          \
+	ADDQ          $64, BX
+
+// func allMarksAVX2(out *uint32, limit int, counts *int, rows *string, n int, spaces *[16]byte, sep byte, wide bool) int
 //
 // R8 points at the row's first mark, R9 at its count, and R15 at the limit.
 TEXT ·allMarksAVX2(SB), NOSPLIT, $272-64
@@ -239,8 +257,20 @@ step:
 	CMPQ DI, R15
 	JAE  done
 	STEP
+	CMPB wide+49(FP), $0
+	JEQ  narrow
+	VMOVDQU64 ·offsets(SB), Z9
+	WIDEFLATTEN(R10, wideLow)
+	WIDEFLATTEN(R11, wideHigh)
+	JMP  stepped
+
+narrow:
 	FLATTEN(R10, low)
+	CMPQ CX, $64
+	JLE  finish
 	FLATTEN(R11, high)
+
+stepped:
 	SUBQ $128, CX
 	JG   step
 

@@ -63,10 +63,10 @@ func headsAVX2(out *Head, rows *string, n int, a, b byte) int
 //go:noescape
 func lastIndexSetAVX2(text *byte, n int, rows *[2][16]byte) int
 
-// allMarksAVX2 takes no step that starts with limit offsets or more in out.
+// allMarksAVX2 takes no step that starts with limit offsets or more in out. If wide is set, it lists them with AVX-512.
 //
 //go:noescape
-func allMarksAVX2(out *uint32, limit int, counts *int, rows *string, n int, spaces *[16]byte, sep byte) int
+func allMarksAVX2(out *uint32, limit int, counts *int, rows *string, n int, spaces *[16]byte, sep byte, wide bool) int
 
 // sameAVX2 returns how many of n > 0 pairs it found equal. It also stops at one that starts too near the end of a page.
 //

@@ -30,15 +30,15 @@ more:                        \
 	JB      block            \
 	JMP     done
 
-DATA offsets<>+0(SB)/8, $0x0706050403020100
-DATA offsets<>+8(SB)/8, $0x0f0e0d0c0b0a0908
-DATA offsets<>+16(SB)/8, $0x1716151413121110
-DATA offsets<>+24(SB)/8, $0x1f1e1d1c1b1a1918
-DATA offsets<>+32(SB)/8, $0x2726252423222120
-DATA offsets<>+40(SB)/8, $0x2f2e2d2c2b2a2928
-DATA offsets<>+48(SB)/8, $0x3736353433323130
-DATA offsets<>+56(SB)/8, $0x3f3e3d3c3b3a3938
-GLOBL offsets<>(SB), RODATA|NOPTR, $64
+DATA ·offsets+0(SB)/8, $0x0706050403020100
+DATA ·offsets+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA ·offsets+16(SB)/8, $0x1716151413121110
+DATA ·offsets+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA ·offsets+32(SB)/8, $0x2726252423222120
+DATA ·offsets+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA ·offsets+48(SB)/8, $0x3736353433323130
+DATA ·offsets+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL ·offsets(SB), RODATA|NOPTR, $64
 
 // lineEnds has LF and CR at their own places, so shuffling it by text gives those two bytes back, and no other.
 DATA lineEnds<>+0(SB)/8, $0x0000000000000001
@@ -102,7 +102,7 @@ TEXT ·lineEndsAVX512(SB), NOSPLIT, $0-49
 	VPBROADCASTB lineEnds<>+10(SB), Z11
 	VMOVDQU64 Z11, Z9
 	VMOVDQU64 Z11, Z10
-	VMOVDQU64 offsets<>(SB), Z12
+	VMOVDQU64 ·offsets(SB), Z12
 	XORL BX, BX
 	PCALIGN $32
 

@@ -251,6 +251,14 @@ func TestEveryWidthAgrees(t *testing.T) {
 		if wide {
 			compareEnds("lineEndsAVX512")(lineEndsAVX512(&got[0], n+1, unsafe.StringData(text), n))
 		}
+		if marks, counts := make([]uint32, len(text)+2*markSlack), make([]int, 2); wide {
+			twin := slices.Clone(marks)
+			allMarksAVX2(&marks[0], len(text)+1, &counts[0], &text, 1, nil, 'a', true)
+			allMarksAVX2(&twin[0], len(text)+1, &counts[1], &text, 1, nil, 'a', false)
+			if !slices.Equal(marks[:counts[0]+1], twin[:counts[1]+1]) {
+				t.Fatalf("the marks of %q differ by width", text)
+			}
+		}
 		wanted, _ = candidatesPortable(want, 0, text, 0, n, p)
 		compare("candidatesAVX2", wanted)(candidatesAVX2(&got[0], n+1, unsafe.StringData(text), n, p))
 		if wide {

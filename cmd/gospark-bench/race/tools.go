@@ -77,7 +77,7 @@ func (t track) gospark(shell string) mode {
 		measure, script := t.timeProcess, j.program
 		if j.followUp {
 			// The clock covers compiling the question's functions as well as its job.
-			run := fmt.Sprintf("began := time.Now(); answer := %s; took := time.Since(began)\nanswer\nfmt.Println(%q, took.Seconds())\n", j.program, timeMark)
+			run := fmt.Sprintf("raceBegan := time.Now(); raceAnswer := %s; raceTook := time.Since(raceBegan)\nraceAnswer\nfmt.Println(%q, raceTook.Seconds())\n", j.program, timeMark)
 			measure, script = t.timeInside, strings.Repeat(run, t.runs+1)
 		}
 		printed, times, err := measure(shell, "--format", "tsv", "-e", j.setup+"\n"+script)

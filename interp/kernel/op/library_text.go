@@ -52,6 +52,8 @@ func stringFunction(name string) *Op {
 		return locatingAny(name, giveFound, Bool)
 	case "strings.LastIndex":
 		return plain(name, Costly, lastIndex, Int)
+	case "strings.LastIndexByte":
+		return plain(name, Costly, lastIndexByte, Int)
 	case "strings.Cut":
 		return locating(name, String, cutAt, String, String, Bool)
 	case "strings.ToLower":
@@ -187,11 +189,11 @@ func runeClass(name string, is func(rune) bool) *Op {
 //
 //go:noinline
 func changeCase(name string, first byte, general func(string) string) *Op {
-	letters := func(word uint64) uint64 { // the case bit of each byte to flip
-		return (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-first-26)) & (ones * 0x80) >> 2
-	}
 	return plain(name, Costly, func(s *Site, sel []int32) {
 		a, r := s.unary()
+		if len(sel) >= manyRows && !s.Task.keep {
+			sel = changeShort(s, sel, first)
+		}
 		for _, i := range sel {
 			text := get[string](a, i)
 			buf := appendText(s.Task.open(len(text)+wordSize), text)
@@ -199,7 +201,7 @@ func changeCase(name string, first byte, general func(string) string) *Op {
 			var all, flipped uint64
 			for at := 0; at < len(text); at += wordSize {
 				word := binary.LittleEndian.Uint64(padded[at:])
-				flips := letters(word)
+				flips := caseBits(word, first)
 				binary.LittleEndian.PutUint64(padded[at:], word^flips)
 				all, flipped = all|word, flipped|flips
 			}
@@ -214,7 +216,36 @@ func changeCase(name string, first byte, general func(string) string) *Op {
 	}, String)
 }
 
-// trimming calls trim, which would first make a table of its cutset, only for a text that has something to lose.
+// changeShort is changeCase for the lanes that hold a word of ASCII, with no branch on its length or its case. It returns the others.
+//
+//go:nocheckptr
+func changeShort(s *Site, sel []int32, first byte) (others []int32) {
+	a, r := s.unary()
+	others, _ = s.scratch(len(sel))
+	room := len(sel)*scan.CellBytes + 1
+	buf, used, n := s.Task.open(room)[:room], 0, 0
+	for _, i := range sel {
+		if text := get[string](a, i); scan.Loadable(text) {
+			if cell := scan.LoadCell(text); (cell.Lo|cell.Hi)&(ones*utf8.RuneSelf) == 0 {
+				*(*scan.Cell)(unsafe.Pointer(&buf[used])) = scan.Cell{Lo: cell.Lo ^ caseBits(cell.Lo, first), Hi: cell.Hi ^ caseBits(cell.Hi, first)}
+				set(r, i, contents{unsafe.Pointer(&buf[used]), len(text)})
+				used += len(text)
+				continue
+			}
+		}
+		others[n] = i
+		n++
+	}
+	s.Task.close(buf[:used])
+	return others[:n]
+}
+
+// caseBits returns the case bit of each of eight ASCII characters that is one of the 26 from first.
+func caseBits(word uint64, first byte) uint64 {
+	return (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-first-26)) & (ones * 0x80) >> 2
+}
+
+// trimming drops ASCII characters itself, since trim would first make a table of its cutset for each row.
 //
 //go:noinline
 func trimming(name string, trim func(text, cutset string) string, left, right bool) *Op {
@@ -222,14 +253,23 @@ func trimming(name string, trim func(text, cutset string) string, left, right bo
 		suspects := recent[*scan.Set]{make: suspectsOf}
 		return func(s *Site, sel []int32) {
 			a, b, r := s.binary()
-			var suspect *scan.Set
-			if b.stride == 0 && len(sel) >= manyRows {
-				suspect = suspects.get(get[string](b, 0))
+			if b.stride != 0 || len(sel) < manyRows {
+				for _, i := range sel {
+					set(r, i, trim(get[string](a, i), get[string](b, i)))
+				}
+				return
 			}
+			suspect := suspects.get(get[string](b, 0))
 			for _, i := range sel {
-				text := get[string](a, i)
-				if suspect == nil || text != "" && (left && suspect.Has(text[0]) || right && suspect.Has(text[len(text)-1])) {
-					text = trim(text, get[string](b, i))
+				text, dropped := get[string](a, i), byte(0)
+				for left && text != "" && suspect.Has(text[0]) {
+					text, dropped = text[1:], dropped|text[0]
+				}
+				for right && text != "" && suspect.Has(text[len(text)-1]) {
+					text, dropped = text[:len(text)-1], dropped|text[len(text)-1]
+				}
+				if dropped >= utf8.RuneSelf {
+					text = trim(get[string](a, i), get[string](b, 0))
 				}
 				set(r, i, text)
 			}

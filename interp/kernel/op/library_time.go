@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gospark/gospark/rdd/column"
 	"github.com/gospark/gospark/rdd/format/times"
 )
 
@@ -19,6 +20,12 @@ func timeFunction(name string) *Op {
 		return apply2(name, Costly, func(zone string, offset int) *time.Location { return time.FixedZone(strings.Clone(zone), offset) })
 	case "time.LoadLocation":
 		return remembering(name, 0, time.LoadLocation)
+	case "(time.Time).Before":
+		return test("order before", Costly, func(s *Site, sel []int32, f Fork) int { return dealBefore(s.a, s.b, sel, f) })
+	case "(time.Time).After":
+		return test("order after", Costly, func(s *Site, sel []int32, f Fork) int { return dealBefore(s.b, s.a, sel, f) })
+	case "(time.Time).Unix":
+		return plain(name, 0, unixSeconds, Int)
 	case "(time.Time).Format":
 		return formatTime(name)
 	case "(time.Time).Truncate":
@@ -31,6 +38,58 @@ func timeFunction(name string) *Op {
 		return plain(name, Costly, weekday, Int)
 	}
 	return nil
+}
+
+// dealBefore tests whether a is before b. It decodes a column of times itself, and only if their Period leaves the answer open.
+func dealBefore(a, b *Reg, sel []int32, f Fork) (n int) {
+	p, knownA := periodOf(a)
+	q, knownB := periodOf(b)
+	switch {
+	case knownA && knownB && p.Latest.Before(q.Earliest):
+		return AllYes
+	case knownA && knownB && !p.Earliest.Before(q.Latest):
+		return AllNo
+	}
+	x, y := timeLanes(a), timeLanes(b)
+	if !knownA && !knownB { // both may have monotonic readings, which are then what counts
+		for k, i := range sel {
+			n = f.deal(k, n, i, (*time.Time)(x.at(i)).Before(*(*time.Time)(y.at(i))))
+		}
+		return n
+	}
+	const secondsTo1970 = 62135596800 // a Time counts from the year 1, and so wraps around elsewhere than its Unix does
+	for k, i := range sel {
+		t, u := (*time.Time)(x.at(i)), (*time.Time)(y.at(i))
+		first, second := t.Unix()+secondsTo1970, u.Unix()+secondsTo1970
+		n = f.deal(k, n, i, count(first < second)|count(first == second)&count(t.Nanosecond() < u.Nanosecond()) != 0)
+	}
+	return n
+}
+
+// periodOf returns a period that holds a register's times, if one is known.
+func periodOf(r *Reg) (_ column.Period, known bool) {
+	switch {
+	case r.Column != nil && r.Column.Period != nil:
+		return *r.Column.Period, true
+	case r.Column != nil || r.Stride != 0:
+		return column.Period{}, false
+	}
+	t := *(*time.Time)(r.Data)
+	return column.Period{Earliest: t, Latest: t}, t == t.Round(0) //nolint:staticcheck // only == sees a monotonic reading
+}
+
+func timeLanes(r *Reg) lanes {
+	if r.Column != nil {
+		return lanes{r.Column.Data(), r.Column.Type.Size}
+	}
+	return r.lanes()
+}
+
+func unixSeconds(s *Site, sel []int32) {
+	a, r := s.unary()
+	for _, i := range sel {
+		set(r, i, (*time.Time)(a.at(i)).Unix())
+	}
 }
 
 // utcSeconds returns the seconds from 1970 to t, and whether t's clock is read straight from them.

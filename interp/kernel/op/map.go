@@ -53,6 +53,15 @@ func (m *Map) op(name string, flags Flags, out []Class, start func(*Task) Kernel
 	return &Op{Name: name + " map", Type: m.t, Flags: flags, Out: out, Start: start}
 }
 
+// plainElem reports whether an element is laid out as one lane is.
+func (m *Map) plainElem() bool {
+	return len(m.elems.Cells) == 1 && m.elems.Cells[0].Exact() && m.elems.Cells[0].Offset == 0
+}
+
+func (m *Map) valueOf(table unsafe.Pointer) reflect.Value {
+	return reflect.ValueOf(*(*any)(unsafe.Pointer(&Words{m.word, table})))
+}
+
 // Make gives an empty map.
 //
 //go:noinline
@@ -72,7 +81,7 @@ func (*Map) Len() *Op { return apply1("mapLen", Reads, func(m map[int]int) int {
 //go:noinline
 func (m *Map) Lookup() *Op {
 	hasArrays := slices.ContainsFunc(m.elems.Cells, Cell.Indirect)
-	plainElem := len(m.elems.Cells) == 1 && m.elems.Cells[0].Exact() && m.elems.Cells[0].Offset == 0
+	plainElem := m.plainElem()
 	return m.op("lookup", Reads|Costly|m.hashing, append(Classes(m.t.Elem()), Bool), func(*Task) Kernel {
 		key, zero := reflect.New(m.t.Key()).UnsafePointer(), reflect.New(m.t.Elem()).UnsafePointer()
 		return func(s *Site, sel []int32) {
@@ -147,7 +156,7 @@ func (m *Map) Range() *Op {
 	return &Op{Name: "range map", Flags: Fresh, Out: []Class{Pointer}, Type: reflect.TypeFor[reflect.MapIter](), Run: func(s *Site, sel []int32) {
 		for _, i := range sel {
 			entries := (*reflect.MapIter)(s.pool.alloc(1))
-			entries.Reset(reflect.ValueOf(*(*any)(unsafe.Pointer(&Words{m.word, get[unsafe.Pointer](s.a.lanes(), i)}))))
+			entries.Reset(m.valueOf(get[unsafe.Pointer](s.a.lanes(), i)))
 			set(s.r.lanes(), i, entries)
 		}
 	}}

@@ -157,3 +157,14 @@ func (c *CodeSet) Select(rows []int32, codes []uint16) []int32 {
 	}
 	return rows[:n]
 }
+
+// Choose gives its second argument where its first is true, and else its third.
+//
+//go:noinline
+func Choose(c Class) *Op {
+	return plain("choose", 0, func(s *Site, sel []int32) {
+		for _, i := range sel {
+			c.Move(s.r.At(i), s.In[2-count(get[bool](s.a.lanes(), i))].At(i))
+		}
+	}, c)
+}

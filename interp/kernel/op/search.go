@@ -192,20 +192,35 @@ func cutAt(s *Site, sel []int32, offsets []int) {
 	}
 }
 
-// lastIndex looks for a single byte eight bytes at a time, as a loop that stops at varying places is mispredicted.
 func lastIndex(s *Site, sel []int32) {
 	a, b, r := s.binary()
 	for _, i := range sel {
-		text, want := get[string](a, i), get[string](b, i)
-		var found uint64
-		for len(want) == 1 && len(text) >= wordSize && found == 0 {
-			word := *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), len(text)-wordSize)) ^ ones*uint64(want[0])
-			found, text = ^(word&(ones*0x7f)+ones*0x7f|word)&(ones*0x80), text[:len(text)-wordSize]
-		}
-		if found != 0 {
-			set(r, i, len(text)+bits.Len64(found)/8-1)
+		if text, want := get[string](a, i), get[string](b, i); len(want) == 1 {
+			set(r, i, lastByte(text, want[0]))
 		} else {
 			set(r, i, strings.LastIndex(text, want))
 		}
 	}
+}
+
+func lastIndexByte(s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		set(r, i, lastByte(get[string](a, i), get[byte](b, i)))
+	}
+}
+
+// lastByte is strings.LastIndexByte sixteen bytes at a time, as a loop that stops at varying places is mispredicted.
+func lastByte(text string, want byte) int {
+	matches := func(at int) uint64 {
+		word := *(*uint64)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), at)) ^ ones*uint64(want)
+		return ^(word&(ones*0x7f) + ones*0x7f | word) & (ones * 0x80)
+	}
+	end := len(text)
+	for ; end >= 2*wordSize; end -= 2 * wordSize {
+		if early, late := matches(end-2*wordSize), matches(end-wordSize); early|late != 0 {
+			return end - 2*wordSize - 1 + max(bits.Len64(early)/8, (wordSize+bits.Len64(late)/8)&-count(late != 0))
+		}
+	}
+	return strings.LastIndexByte(text[:end], want)
 }

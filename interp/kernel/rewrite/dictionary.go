@@ -12,6 +12,7 @@ import (
 // evaluated when a row first needs it, so entries that no row reaches cannot panic.
 func Memoise(f *ir.Func, encoded []*ir.Value) {
 	for _, input := range encoded {
+		foldDefaults(f, input)
 		testEntries(f, input)
 		for _, b := range slices.Clone(f.Blocks) {
 			for b != nil {
@@ -20,6 +21,39 @@ func Memoise(f *ir.Func, encoded []*ir.Value) {
 		}
 	}
 	f.Resolve()
+}
+
+// foldDefaults removes the branch of v, ok := m[input]; if !ok { v = x }, so that the final v is what is remembered.
+func foldDefaults(f *ir.Func, input *ir.Value) {
+	for _, b := range f.Blocks {
+		if b.Cond == nil || b.Cond.Def == nil || len(b.Cond.Def.Outs) < 2 || b.Cond.Def.Block != b ||
+			!slices.Contains(b.Cond.Def.Args, input) || !memoisable(b.Cond.Def, input, nil) {
+			continue
+		}
+		k := slices.IndexFunc(b.Succs, func(arm *ir.Block) bool {
+			return len(arm.Preds) == 1 && len(arm.Phis)+len(arm.Instrs) == 0 && len(arm.Succs) == 1
+		})
+		if k < 0 || b.Succs[k].Succs[0] != b.Succs[1-k] {
+			continue
+		}
+		arm, join := b.Succs[k], b.Succs[1-k]
+		var args [2][]*ir.Value
+		args[k], args[1-k] = ir.EdgeArgs(arm, join), ir.EdgeArgs(b, join)
+		if slices.ContainsFunc(slices.Concat(args[:]...), func(v *ir.Value) bool { return !fixed(v) && v.Def != b.Cond.Def }) {
+			continue
+		}
+		chosen := make([]*ir.Value, len(join.Phis))
+		for p := range chosen {
+			chosen[p] = f.Emit(b, op.Choose(args[0][p].Class), b.Cond, args[0][p], args[1][p])[0]
+		}
+		ir.Unlink(b, arm)
+		ir.Unlink(b, join)
+		ir.LinkWith(b, join, chosen)
+		b.Cond = nil
+		f.Clean()
+		foldDefaults(f, input)
+		return
+	}
 }
 
 // testEntries has the costly tests of an input, such as ==, run on many entries at once. They cannot panic, so they need not wait for a row.
@@ -125,10 +159,10 @@ func memoiseGroup(f *ir.Func, group []*ir.Instr, input *ir.Value, outs []*ir.Val
 	return rest
 }
 
-// Decoded reports whether a memoised function still reads the values of an input, and not just its codes.
+// Decoded reports whether a function needs the values of an input in a register, and not just its column.
 func Decoded(input *ir.Value, uses [][]ir.Use) bool {
 	return slices.ContainsFunc(uses[input.ID], func(u ir.Use) bool {
-		return !onCodes(u.Instr) || u.Value != &u.Instr.Args[0]
+		return !u.Instr.IsKind("order") && (!onCodes(u.Instr) || u.Value != &u.Instr.Args[0])
 	})
 }
 

@@ -221,6 +221,10 @@ func specialiseCalls(f *ir.Func) {
 			} else {
 				in.Op = op.Contains("")
 			}
+		case "lookup map":
+			if fixed(in.Args[0]) {
+				in.Op = op.ForMap(in.Op.Type).LookupFixed()
+			}
 		case "strings.Split", "strings.SplitN":
 			if splitter(in) != "" {
 				in.Op = op.Split(name)

@@ -70,7 +70,7 @@ head:
 		}
 		c := l.text[i]
 		afterSeconds := l.at[paddedSecond] >= 0
-		if !strings.Contains("-/:T [.,", l.text[i:i+1]) || afterSeconds && (c == '.' || c == ',') {
+		if !strings.Contains(`-/:T [("|.,`, l.text[i:i+1]) || afterSeconds && (c == '.' || c == ',') {
 			break
 		}
 		i, literal = i+1, literal+1
@@ -94,7 +94,8 @@ head:
 		}
 	}
 	l.tail = rest
-	return l.width > 0 && l.digits <= 9 && (l.gap == "" || l.gap == " ") && (rest == "" || rest == "Z" || rest == "]")
+	const inNoElement = `Z])"| UTCGM` // as in the tails Z] and GMT
+	return l.width > 0 && l.digits <= 9 && (l.gap == "" || l.gap == " ") && strings.Trim(rest, inNoElement) == ""
 }
 
 // Parse equals time.Parse.
@@ -134,7 +135,7 @@ func (l *Layout) read(s string, zone, home *time.Location) (time.Time, bool) {
 		s = s[1+digits:]
 	}
 	if l.digits != 0 && digits != l.digits || len(s) < len(l.gap)+len(l.tail) ||
-		l.gap != "" && s[0] != ' ' || l.tail != "" && s[len(s)-1] != l.tail[0] {
+		l.gap != "" && s[0] != ' ' || !strings.HasSuffix(s, l.tail) {
 		return time.Time{}, false
 	}
 	s = s[len(l.gap) : len(s)-len(l.tail)]

@@ -99,6 +99,7 @@ func TestOffsetsOrderByInstant(t *testing.T) {
 
 var layouts = []string{
 	time.RFC3339, time.RFC3339Nano, time.DateTime, time.DateOnly, time.TimeOnly, time.Stamp, time.StampMilli, time.RFC1123, time.Kitchen,
+	"[2006-01-02T15:04:05.000Z]", "02 Jan 2006 15:04:05 GMT", `"2006-01-02|15:04"`, "(15:04:05 -0700 UTC) ",
 	"02/Jan/2006:15:04:05 -0700", "[02/Jan/2006:15:04:05 -0700]", "2006-01-02 15:04:05,000", "2006-01-02T15:04:05.000Z", "20060102T150405Z0700", "2006.01.02 15:04",
 }
 

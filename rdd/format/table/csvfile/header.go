@@ -147,7 +147,7 @@ func headed(x *index, head string, c candidate, b *field.Binding) *layout {
 func headless(x *index, head string, b *field.Binding) (*layout, error) {
 	if separator, first := firstRow(x, head); first.cells != nil {
 		if header, _ := isHeader(x, first, head, separator); header || len(first.cells) != len(b.Fields) {
-			return nil, fmt.Errorf("no heading names a field of %s; the first row of the table is %s; if that is a record, tag any field `header:\"none\"`",
+			return nil, fmt.Errorf("no heading names a field of %s; the first row of the table is %s; if that is a record, tag any field `header:\"none\"`, and if not, tag one with its heading, as `csv:\"heading\"`",
 				b.Type.Name, QuoteRow(first.cells))
 		}
 	}
