@@ -20,6 +20,7 @@ type Pattern struct {
 	tree      *syntax.Regexp
 	program   *program   // nil if the backtracker cannot run the expression
 	prefilter *prefilter // nil if nothing is worth searching for
+	opening   string     // the short text that rows start with, if the expression asks no more than that
 }
 
 // Compile parses a regular expression as regexp.Compile does.
@@ -33,7 +34,9 @@ func Compile(expr string) (*Pattern, error) {
 		return nil, err
 	}
 	landmark, rarest := findLandmarks(tree)
-	return &Pattern{re: re, tree: tree, program: compile(tree, re.NumSubexp(), landmark), prefilter: newPrefilter(tree, rarest)}, nil
+	return &Pattern{
+		re: re, tree: tree, program: compile(tree, re.NumSubexp(), landmark), prefilter: newPrefilter(tree, rarest), opening: openingOf(tree),
+	}, nil
 }
 
 // Regexp returns the same expression as package regexp has it, for its groups' names and number.
@@ -121,6 +124,9 @@ func (m *Matcher) appendAll(dst []int, s string, n int) ([]int, bool) {
 // Select appends to dst the indexes of the rows that match. If text is not
 // empty, the rows must be ascending slices of it, and it is searched in one pass.
 func (m *Matcher) Select(dst []int32, rows []string, text string) []int32 {
+	if m.opening != "" {
+		return selectOpening(dst, rows, m.opening)
+	}
 	if m.prefilter != nil && m.prefilter.exact {
 		return m.prefilter.appendRows(dst, rows, text, &m.marks)
 	}
