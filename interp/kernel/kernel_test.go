@@ -141,13 +141,17 @@ func TestFiltersOfLargeDictionaries(t *testing.T) {
 		rows = append(rows, fmt.Sprint(k*7%2500))
 		numbered = append(numbered, Count{rows[k], k})
 	}
-	for _, test := range []string{`s >= "2" && s < "4"`, `s == "77"`, `s == ""`, `strings.Contains(s, "7")`} {
+	for _, test := range []string{`s >= "2" && s < "4"`, `s == "77"`, `s == "0"`, `s == ""`, `strings.Contains(s, "7")`} {
 		f := s.compile("func(s string) bool { return "+test+" }", asItIs)
 		if !slices.Equal(outcomes(f, batchOf(rows, true)), outcomes(f, batchOf(rows, false))) {
 			t.Errorf("%s: a dictionary changes the answer", test)
 		}
 		for _, before := range []string{"n > 5", "n%200 == 7"} { // most rows reach the test, or few do
 			f := s.compile("func(s string, n int) bool { return "+before+" && ("+test+") }", asItIs)
+			either := s.compile("func(s string, n int) bool { return "+test+" || "+before+" }", asItIs)
+			if !slices.Equal(outcomes(either, batchOf(numbered, true)), outcomes(either, batchOf(numbered, false))) {
+				t.Errorf("%s || %s: a dictionary changes the answer", test, before)
+			}
 			if !slices.Equal(outcomes(f, batchOf(numbered, true)), outcomes(f, batchOf(numbered, false))) {
 				t.Errorf("%s && %s: a dictionary changes the answer", before, test)
 			}

@@ -192,10 +192,7 @@ func (sep *Separator) AppendAll(dst []string, counts []int, rows []string) []str
 				}
 			default:
 				dst = slices.Grow(dst, found+1)[:before+found+1]
-				fields, start := dst[before:], uint32(0)
-				for j, end := range marks[:len(fields)] {
-					fields[j], start = row[start:end], end+uint32(len(sep.text))
-				}
+				cutAtMarks(dst[before:], row, marks, uint32(len(sep.text)))
 			}
 			if counts[i] = len(dst) - before; done > 0 {
 				marks = marks[found+1:]
@@ -204,6 +201,15 @@ func (sep *Separator) AppendAll(dst []string, counts []int, rows []string) []str
 		counts, rows = counts[max(done, 1):], rows[max(done, 1):]
 	}
 	return dst
+}
+
+// cutAtMarks sets fields to the parts of row that end at the marks, with gap bytes between them.
+func cutAtMarks(fields []string, row string, marks []uint32, gap uint32) {
+	last, start := len(fields)-1, uint32(0)
+	for j, end := range marks[:last] {
+		*(*header)(unsafe.Pointer(&fields[j])), start = header{unsafe.Add(unsafe.Pointer(unsafe.StringData(row)), start), int(end - start)}, end+gap
+	}
+	fields[last] = row[start:] // which may be empty, and must then not point past the row
 }
 
 // word is row[start:end], unchecked, for a range that is not empty.

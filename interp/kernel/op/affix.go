@@ -29,6 +29,11 @@ func (where affix) test(s *Site, sel []int32, f Fork) (n int) {
 	}
 	switch {
 	case b.stride != 0 || len(want) > 16:
+	case want == "":
+		for k, i := range sel {
+			n = f.deal(k, n, i, count(where != wholly)|count(get[string](a, i) == "") != 0)
+		}
+		return n
 	case len(want) >= 8:
 		return dealAffix[uint64](where, a, want, sel, f)
 	case len(want) >= 4:

@@ -54,19 +54,23 @@ func (e *entryTest) deal(s *Site, sel []int32, f Fork) (n int) {
 		}
 		e.testWhole()
 	}
-	codes, has := v.Codes, e.passing.has
+	codes, has, before := v.Codes, e.passing.has, 0
 	switch {
 	case e.passing.size == 0:
 		return AllNo
 	case e.passing.size == len(has):
 		return AllYes
-	case s.OnlyYes && len(sel) == s.Task.Rows:
+	case len(sel) < s.Task.Rows:
+	case s.OnlyYes:
 		return len(e.passing.Select(unsafe.Slice(f.Yes, len(sel)), codes[:len(sel)]))
+	default:
+		dealt, yes := e.passing.dealRun(codes[:len(sel)], f)
+		sel, f, before = sel[dealt:], f.after(dealt, yes), yes
 	}
 	for k, i := range sel {
 		n = f.deal(k, n, i, has[codes[i]] != 0)
 	}
-	return n
+	return before + n
 }
 
 func (e *entryTest) testWhole() {

@@ -1,8 +1,10 @@
 package op
 
 import (
+	"math"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/gospark/gospark/rdd/column"
 )
@@ -139,6 +141,15 @@ func (c *CodeSet) Add(code int) {
 		c.low = code
 	}
 	c.has[code], c.size, c.high = 1, c.size+1, code
+}
+
+// dealRun deals the first rows of a whole batch, if the set is a run of codes and not all of them, and returns how many it dealt, and how many to Yes.
+func (c *CodeSet) dealRun(codes []uint16, f Fork) (dealt, yes int) {
+	if c.high-c.low >= c.size {
+		return 0, 0
+	}
+	selectRange(unsafe.Slice(f.No, len(codes)), codes, c.high+1, c.low+math.MaxUint16) // the others, since codes wrap around
+	return selectRange(unsafe.Slice(f.Yes, len(codes)), codes, c.low, c.high)
 }
 
 // Select overwrites rows with the indexes of the codes that are in the set.

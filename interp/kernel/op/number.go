@@ -226,9 +226,23 @@ func Extreme(name string, t reflect.Type) *Op {
 
 func extreme[T cmp.Ordered](name, suffix string) *Op {
 	if name == "min" {
-		return apply2(name+suffix, 0, func(a, b T) T { return min(a, b) })
+		return plain(name+suffix, 0, lesserOf[T], classFor[T]())
 	}
-	return apply2(name+suffix, 0, func(a, b T) T { return max(a, b) })
+	return plain(name+suffix, 0, greaterOf[T], classFor[T]())
+}
+
+func lesserOf[T cmp.Ordered](s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		*(*T)(r.at(i)) = min(*(*T)(a.at(i)), *(*T)(b.at(i)))
+	}
+}
+
+func greaterOf[T cmp.Ordered](s *Site, sel []int32) {
+	a, b, r := s.binary()
+	for _, i := range sel {
+		*(*T)(r.at(i)) = max(*(*T)(a.at(i)), *(*T)(b.at(i)))
+	}
 }
 
 func squareRoot(s *Site, sel []int32) {
