@@ -210,9 +210,9 @@ func newPrefilter(tree *syntax.Regexp, rarest *scan.Finder) *prefilter {
 			return &prefilter{[]*scan.Finder{finder}, true}
 		}
 	}
-	p := new(prefilter)
 	c, ok := spell(tree)
-	if p.exact = ok && (!c.fold || !c.plain); !p.exact {
+	exact := ok && (!c.fold || !c.plain)
+	if !exact {
 		if c = required(tree); c.worth() <= worth(rarest) {
 			if rarest == nil {
 				return nil
@@ -220,6 +220,13 @@ func newPrefilter(tree *syntax.Regexp, rarest *scan.Finder) *prefilter {
 			return &prefilter{finders: []*scan.Finder{rarest}}
 		}
 	}
+	p := c.prefilter()
+	p.exact = exact
+	return p
+}
+
+func (c choice) prefilter() *prefilter {
+	p := new(prefilter)
 	for _, literal := range c.literals {
 		p.finders = append(p.finders, newFinder(literal, c.fold))
 	}

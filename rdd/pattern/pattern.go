@@ -46,15 +46,17 @@ func (p *Pattern) Regexp() *regexp.Regexp { return p.re }
 type Matcher struct {
 	*Pattern
 	backtracker
-	dfa        *dfa // nil until backtracking has proved slower
-	unfiltered int  // how many more batches go without the prefilter, which was keeping most rows
+	dfa        *dfa       // nil until backtracking has proved slower
+	chosen     *prefilter // the Pattern's, or a rival that has kept fewer rows
+	rivalled   bool       // the rivals have been tried
+	unfiltered int        // how many more batches go without the prefilter, which was keeping most rows
 	candidates []int32
 	marks      []bool
 }
 
 // Matcher returns a new Matcher of p.
 func (p *Pattern) Matcher() *Matcher {
-	m := &Matcher{Pattern: p}
+	m := &Matcher{Pattern: p, chosen: p.prefilter}
 	if p.program != nil {
 		m.slots = make([]int, p.program.slots+1)
 	}
@@ -174,11 +176,31 @@ func (m *Matcher) narrow(rows []string, text string) []int32 {
 		}
 		return m.candidates
 	}
-	m.candidates = m.prefilter.appendRows(m.candidates, rows, text, &m.marks)
+	m.candidates = m.chosen.appendRows(m.candidates, rows, text, &m.marks)
+	if !m.rivalled && len(rows) >= fairSample && len(m.candidates) > len(rows)/16 {
+		m.tryRivals(rows, text)
+	}
 	if len(m.candidates) > len(rows)*3/4 {
 		m.unfiltered = 32
 	}
 	return m.candidates
+}
+
+// fairSample is how many rows tell which of two literals is the rarer.
+const fairSample = 128
+
+// tryRivals changes to another literal that every match holds, if far fewer of the rows have it. What looks rare may be in every line of this log.
+func (m *Matcher) tryRivals(rows []string, text string) {
+	m.rivalled = true
+	parts := sequence(m.tree)
+	for _, part := range parts[:min(len(parts), 4*mostLiterals)] {
+		if c, ok := spell(part); ok && c.worth() > 0 {
+			rival := c.prefilter()
+			if held := rival.appendRows(nil, rows, text, &m.marks); len(held) < len(m.candidates)/3*2 {
+				m.chosen, m.candidates = rival, held
+			}
+		}
+	}
 }
 
 // weigh brings in the DFA if it would have saved more than it cost: backtracking took work over rows holding bytes.

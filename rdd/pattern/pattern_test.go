@@ -76,7 +76,7 @@ func randomExpr(r *rand.Rand, depth int) string {
 func TestAgreesWithRegexp(t *testing.T) {
 	r := rand.New(rand.NewPCG(9, 10))
 	pieces := []string{"a", "b", " ", "ab", "1", "A", "B", "k", "\n", "é", "É", "\xa9", "\xc3", "\u212a", "\ufffd", "😀"}
-	for range 8000 {
+	for round := range 8000 {
 		samples := make([]string, 14)
 		for i := range samples {
 			alphabet := pieces[:2+r.IntN(len(pieces)-1)]
@@ -84,13 +84,16 @@ func TestAgreesWithRegexp(t *testing.T) {
 				samples[i] += alphabet[r.IntN(len(alphabet))]
 			}
 		}
+		if round%8 == 0 {
+			samples = slices.Repeat(samples, fairSample/len(samples)+1) // so that rival literals are tried
+		}
 		checkAgainstRegexp(t, randomExpr(r, r.IntN(3)), samples)
 	}
 }
 
 // logExprs are of the kinds that people write for logs.
 var logExprs = []string{
-	`POST`, `(?i)googlebot`, `DELETE|PATCH|curl`, `" 5\d\d `, `\s5\d\d\s`, `(?i)\b(error|fail(ed|ure)|timeout)\b`, `POST.*/api/.*" 50[023]`,
+	`POST`, `^192\.0\.2\.1`, `Mar/2024.*(DEL)ETE`, `(?i)googlebot`, `DELETE|PATCH|curl`, `" 5\d\d `, `\s5\d\d\s`, `(?i)\b(error|fail(ed|ure)|timeout)\b`, `POST.*/api/.*" 50[023]`,
 	`^(\S+) \S+ (\S+) \[([^\]]+)\] "(\S+) (\S+) [^"]*" (\d{3}) (\d+|-) "([^"]*)" "([^"]*)"`,
 	`^(.*?) - (.*?) \[(.*?)\] "(.*?)" (\d+) (.*)$`, `"(GET|POST) (\S+) HTTP`, `/users/(\d+)`, `" (\d{3}) (\d+)`, `(\d+\.\d+\.\d+\.\d+)`,
 	`(\w+)/(\d+)\.(\d+)\.\d+`, `[\w.]+@[\w.]+`, `[0-9a-f]{12}`, `\d{4}-\d\d-\d\d`, `.*\[(.*)\].*" (\d+)`, `\b[A-Z]{5,}\b`, `\.(png|jpe?g|gif|css|js)\b`,
@@ -108,7 +111,7 @@ func logLines() []string {
 func TestLogExpressionsDoNotAllocate(t *testing.T) {
 	lines := logLines()
 	for _, expr := range logExprs {
-		checkAgainstRegexp(t, expr, lines[:100])
+		checkAgainstRegexp(t, expr, lines[:fairSample])
 		p, _ := Compile(expr)
 		m := p.Matcher()
 		if n := testing.AllocsPerRun(5, func() { m.Submatch(lines[3]) }); n > 0 {
