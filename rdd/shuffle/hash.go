@@ -8,7 +8,6 @@ import (
 	"github.com/gospark/gospark/rdd/scan"
 )
 
-func bytesOf(s string) []byte  { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 func stringOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // Hasher hashes keys of any type, the same way in every process. The zero Hasher
