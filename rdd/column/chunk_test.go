@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 	"unsafe"
+
+	"github.com/gospark/gospark/rdd/scan"
 )
 
 type tree struct {
@@ -146,6 +148,26 @@ func TestCompactChunksKeepOriginsAndFindDictionaries(t *testing.T) {
 	})
 	if want := []string{"app.log:2152", "app.log:112"}; !slices.Equal(places, want) {
 		t.Errorf("places %v, want %v", places, want)
+	}
+}
+
+func TestStringsThatShareATagStayApart(t *testing.T) {
+	const a, b = "27958553", "35754925"
+	if tagOf(scan.Hash(a)) != tagOf(scan.Hash(b)) {
+		t.Fatal("the hash has changed: find another pair")
+	}
+	typ, want := TypeFor[string](), slices.Concat(slices.Repeat([]string{a, "other"}, BatchRows), []string{b, a})
+	batch, encoder := NewBatch(typ, All(typ)), NewEncoder(typ, true)
+	Wrap(batch.Vectors[0], want)
+	batch.Rows = len(want)
+	encoder.Append(batch, nil)
+	var got []string
+	_ = NewDecoder(typ, All(typ)).Scan(encoder.Finish(), func(b *Batch) error {
+		got = append(got, Values[string](b.Vectors[0])...)
+		return nil
+	})
+	if !slices.Equal(got, want) {
+		t.Errorf("the rows end in %q, want %q", got[len(got)-2:], want[len(want)-2:])
 	}
 }
 

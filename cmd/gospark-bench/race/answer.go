@@ -39,9 +39,9 @@ func (a answer) compare(b answer) error {
 	return nil
 }
 
-// sameCell forgives the spelling of numbers and times, and the rounding that the order of a float sum brings.
+// sameCell forgives the spelling of numbers, times and booleans, and the rounding that the order of a float sum brings.
 func sameCell(a, b string) bool {
-	if a == b {
+	if a == b || (a == "true" || a == "false") && strings.EqualFold(a, b) {
 		return true
 	}
 	if x, ok := parseTime(a); ok {
