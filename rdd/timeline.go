@@ -45,9 +45,7 @@ func (d *Dataset) Between(from, to string) (*Dataset, error) {
 			case p == nil:
 			case within(&p.Earliest) && within(&p.Latest):
 				rows = column.Scratch(rows, b.Rows)
-				for row := range rows {
-					rows[row] = int32(row)
-				}
+				countFrom(rows, 0)
 				return rows, nil
 			case from != "" && p.Latest.Before(bounds[0]), to != "" && !p.Earliest.Before(bounds[1]):
 				return nil, nil
